@@ -1,0 +1,17 @@
+"""The one exception that is the user's to mend."""
+
+from collections.abc import Sequence
+
+LISTED_PROBLEMS = 50
+
+
+class UserError(Exception):
+    """Bad input. The message names the cause and the mend, and the command line prints it without a traceback."""
+
+
+def listing(problems: Sequence[str]) -> str:
+    """Indent the problems one to a line, cut to a length that a terminal can show."""
+    lines = list(problems[:LISTED_PROBLEMS])
+    if len(problems) > LISTED_PROBLEMS:
+        lines.append(f"... and {len(problems) - LISTED_PROBLEMS:,} more")
+    return "\n".join(f"  {line}" for line in lines)
