@@ -2,8 +2,15 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
-from numpy.typing import NDArray
+
+from ferlab.errors import UserError
+from ferlab.faces import transforms
+from ferlab.faces.images import Pixels
+
+MAX_SIZE = 1024
+MAX_MEDIAN = 15
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -14,6 +21,34 @@ class Preprocessing:
     equalize: bool = False
     median: int = 0  # side of the median filter; 0 for none
 
-    def __call__(self, crop: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    def __post_init__(self) -> None:
+        if not 1 <= self.size <= MAX_SIZE:
+            raise UserError(f"image_size={self.size}: it should be from 1 to {MAX_SIZE} pixels.")
+        if self.channels not in (1, 3):
+            raise UserError(f"A face has 1 or 3 channels, not {self.channels}.")
+        if self.median and self.median not in range(3, MAX_MEDIAN + 1, 2):
+            raise UserError(
+                f"preprocess.median={self.median}: it should be odd, from 3 to {MAX_MEDIAN}, or 0 for none."
+            )
+
+    def __call__(self, crop: Pixels) -> Pixels:
         """Turn a grey or RGB face crop of any size into (size, size, channels)."""
-        raise NotImplementedError
+        if crop.dtype != np.uint8 or crop.ndim < 2 or crop.shape[2:] not in ((), (1,), (3,)) or not crop.size:
+            raise UserError(f"A face should be grey or RGB bytes, not {crop.dtype} of shape {crop.shape}.")
+        face = np.atleast_3d(crop)
+        if face.shape[2] > self.channels:
+            face = np.atleast_3d(cv2.cvtColor(face, cv2.COLOR_RGB2GRAY))
+        face = resize(face, self.size, self.size)
+        if self.equalize:
+            face = transforms.equalize(face)
+        if self.median:
+            face = transforms.median_filter(face, self.median)
+        # A grey face gets its three channels last, which gives the same result for a third of the work.
+        return face.repeat(self.channels, axis=2) if face.shape[2] < self.channels else face
+
+
+def resize(image: Pixels, width: int, height: int) -> Pixels:
+    # Only area interpolation shrinks without aliasing, but it enlarges in blocks.
+    shrinks = height < image.shape[0] or width < image.shape[1]
+    interpolation = cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR
+    return np.atleast_3d(cv2.resize(image, (width, height), interpolation=interpolation))

@@ -1,0 +1,86 @@
+"""Writing an entry: faces and records are appended in order, and a note says how many rows are safely on disk.
+
+Plain writes fill the files. Writing through a memory map would meet a full disk with SIGBUS.
+"""
+
+import json
+import math
+import os
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import BinaryIO
+
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+
+from ferlab import console, files
+from ferlab.data.cache.preparation import Recipe
+from ferlab.data.cache.store import require_space
+from ferlab.data.cache.workers import prepare_all
+from ferlab.data.manifest import Manifest
+
+FACES, RECORDS, NOTE = "faces.bin", "records.bin", "note.json"
+SAVE_SECONDS = 5.0
+
+
+@dataclass(kw_only=True)
+class Note:
+    cropped: bool
+    facts: dict[str, str]
+    rows: int = 0
+    problems: list[tuple[int, str]] = field(default_factory=list)
+
+
+def build(folder: Path, manifest: Manifest, recipe: Recipe) -> None:
+    """Fill the folder, going on from where an earlier attempt stopped."""
+    row_bytes = {FACES: math.prod(recipe.face_shape), RECORDS: recipe.record_type.itemsize}
+    note = _earlier_note(folder, row_bytes) or _first_note(manifest)
+    require_space(folder, (len(manifest) - note.rows) * sum(row_bytes.values()))
+    with (
+        _appending(folder / FACES, note.rows * row_bytes[FACES]) as faces,
+        _appending(folder / RECORDS, note.rows * row_bytes[RECORDS]) as records,
+        _progress_bar() as progress,
+        closing(prepare_all(replace(manifest, cropped=note.cropped), recipe, note.rows)) as chunks,
+    ):
+        bar = progress.add_task(f"Caching {manifest.name}", total=len(manifest), completed=note.rows)
+        saved = time.monotonic()
+        for chunk in chunks:
+            faces.write(chunk.faces.data)
+            records.write(chunk.records.tobytes())
+            note.problems += [(note.rows + row, problem) for row, problem in chunk.problems.items()]
+            note.rows += len(chunk.faces)
+            progress.update(bar, completed=note.rows)
+            if note.rows == len(manifest) or time.monotonic() - saved >= SAVE_SECONDS:
+                for stream in (faces, records):
+                    stream.flush()
+                    os.fsync(stream.fileno())
+                # Not `files.write_json`: a path that is not valid UTF-8 has to be escaped.
+                files.write_text(folder / NOTE, json.dumps(vars(note)))
+                saved = time.monotonic()
+
+
+def _earlier_note(folder: Path, row_bytes: dict[str, int]) -> Note | None:
+    try:
+        note = Note(**files.read_json(folder / NOTE))
+        whole = all((folder / name).stat().st_size >= note.rows * size for name, size in row_bytes.items())
+    except (FileNotFoundError, ValueError, TypeError):
+        return None
+    return note if whole else None
+
+
+def _first_note(manifest: Manifest) -> Note:
+    return Note(cropped=True, facts={})
+
+
+@contextmanager
+def _appending(path: Path, keep: int) -> Iterator[BinaryIO]:
+    with path.open("ab") as stream:
+        stream.truncate(keep)
+        yield stream
+
+
+def _progress_bar() -> Progress:
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
+    return Progress(*columns, console=console.err, transient=True, disable=not console.err.is_terminal)
