@@ -30,6 +30,7 @@ class Manifest:
     boxes: NDArray[np.float32] | None = None  # (N, 4): left, top, right, bottom in the image; NaN where unknown
     landmarks: NDArray[np.float32] | None = None  # (N, 68 or 5, 2): x, y in the image; NaN where unknown
     origins: Strings | None = None  # "labels.csv:12", the line that lists the sample, for messages
+    aliases: Strings | None = None  # "fer0034656": what published lists call a sample, if not its id; may repeat
 
     cropped: bool | None = True  # whether the images are face crops already; None leaves it to the detector
     image_size: int | None = None  # the data set's own side in pixels

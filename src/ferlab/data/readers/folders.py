@@ -7,8 +7,10 @@ from pathlib import Path
 
 from ferlab.errors import UserError
 
-IMAGE_SUFFIXES = tuple(
-    f".{suffix}" for suffix in "avif bmp gif heic heif jfif jp2 jpe jpeg jpg pgm png ppm tif tiff webp".split()
+# Wider than what can be decoded, so that a phone's .heic is reported rather than passed over.
+IMAGE_SUFFIXES = (
+    *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".bmp", ".tif", ".tiff"),
+    *(".webp", ".gif", ".pgm", ".ppm", ".jp2", ".avif", ".heic", ".heif"),
 )
 _LITTER = (".", "__MACOSX", "~$", "@eaDir", "lost+found")  # "~$" is Excel's lock file, "@eaDir" a NAS's thumbnails
 

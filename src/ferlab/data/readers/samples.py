@@ -50,7 +50,7 @@ class Samples:
             self._origin = ""
 
     def add(self, id: str, label: str, split: str = "", subject: str = "", **extras: Any) -> None:
-        """The extras are `path`, `pixels` or `features`, and where known `votes`, `box` and `landmarks`."""
+        """The extras are `path`, `pixels` or `features`, and where known `votes`, `box`, `landmarks`, `alias`."""
         if id in self._rows:
             raise RowFault(f"{id} is listed already at {self._rows[id].origin}")
         self._rows[id] = _Row(label, split, subject, self._origin, **extras)
@@ -83,6 +83,7 @@ class Samples:
             distributions=_distributions(column["votes"], voted, classes) if voted else None,
             boxes=_stacked(column["box"], np.float32),
             landmarks=_stacked(column["landmarks"], np.float32),
+            aliases=_stacked(column["alias"], object),
             origins=np.array(column["origin"], dtype=object) if any(column["origin"]) else None,
             problems=tuple(self.problems),
             excluded=dict(self.excluded),
@@ -102,6 +103,7 @@ class _Row(NamedTuple):
     votes: ArrayLike | None = None
     box: ArrayLike | None = None
     landmarks: ArrayLike | None = None
+    alias: str | None = None
 
 
 def split_named(name: str) -> str | None:

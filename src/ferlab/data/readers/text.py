@@ -75,6 +75,17 @@ def number(cell: str) -> float:
     return value
 
 
+def numbers_in(path: str, count: int) -> list[float]:
+    """The first numbers of an annotation file."""
+    words = "".join(lines(path)).split()[:count]
+    try:
+        if len(words) < count:
+            raise RowFault(f"{len(words)} numbers instead of {count}")
+        return [number(word) for word in words]
+    except RowFault as fault:
+        raise RowFault(f"{os.path.basename(path)}: {fault}") from None
+
+
 def numbered(cell: str, meanings: Mapping[int, T]) -> T:
     """What a label's number stands for, however it is written: "3", "3.0" or "3.0000000e+00"."""
     try:
