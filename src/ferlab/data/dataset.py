@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ferlab.data.cache.entries import open_entry
 from ferlab.data.cache.faces import Faces
 from ferlab.data.cache.keys import digest, hash_array, hash_bytes
-from ferlab.data.cache.preparation import Recipe
+from ferlab.data.cache.preparation import Recipe, annotated_points
 from ferlab.data.manifest import Indices, Manifest
 from ferlab.data.merging import distinct_names, merge_manifests, stack_known
 from ferlab.errors import UserError, listing
@@ -74,9 +74,7 @@ def open_dataset(
         hashes = np.array([hash_array(vector) for vector in vectors], np.int64)
         dataset = Dataset(manifest=manifest, faces=None, landmarks=None, image_hashes=hashes, skipped=(), faceless=())
     else:
-        recipe = Recipe(
-            preprocessing=preprocessing, landmarks=landmarks, keeps_landmarks=False, landmark_model=landmark_model
-        )
+        recipe = Recipe.of(manifest, preprocessing, landmarks, landmark_model)
         dataset, problems = _open_images(manifest, recipe)
     skipped = (*manifest.problems, *(_with_origin(manifest, row, problem) for row, problem in problems.items()))
     if len(problems) == len(manifest):
@@ -114,8 +112,11 @@ def concatenate(datasets: Sequence[Dataset]) -> Dataset:
 
 def _open_images(manifest: Manifest, recipe: Recipe) -> tuple[Dataset, dict[int, str]]:
     entry = open_entry(manifest, recipe)
+    facts = manifest.facts | entry.note.facts
+    if recipe.keeps_landmarks or recipe.preprocessing.align:
+        facts["landmarks"] = _landmark_source(manifest, recipe)
     dataset = Dataset(
-        manifest=replace(manifest, pixels=None, cropped=entry.note.cropped, facts=manifest.facts | entry.note.facts),
+        manifest=replace(manifest, pixels=None, cropped=entry.note.cropped, facts=facts),
         faces=entry.faces,
         landmarks=entry.records["landmarks"].copy() if recipe.keeps_landmarks else None,
         image_hashes=entry.records["hash"].copy(),
@@ -123,6 +124,12 @@ def _open_images(manifest: Manifest, recipe: Recipe) -> tuple[Dataset, dict[int,
         faceless=tuple(manifest.ids[entry.records["faceless"]]),
     )
     return dataset, dict(entry.note.problems)
+
+
+def _landmark_source(manifest: Manifest, recipe: Recipe) -> str:
+    if recipe.landmark_model is None:
+        return "the data set's own"
+    return "the data set's own and dlib's" if annotated_points(manifest).any() else "dlib's"
 
 
 def _with_origin(manifest: Manifest, row: int, problem: str) -> str:
@@ -134,4 +141,5 @@ def _with_origin(manifest: Manifest, row: int, problem: str) -> str:
 def _form(dataset: Dataset) -> str:
     if dataset.faces is not None:
         return "faces of {} x {} x {}".format(*dataset.faces.shape[1:])
-    return f"{np.shape(dataset.manifest.features)[1]} features"
+    assert dataset.manifest.features is not None
+    return f"{dataset.manifest.features.shape[1]} features"

@@ -31,6 +31,7 @@ def merge_manifests(parts: Sequence[Manifest]) -> Manifest:
         distributions=_stack_complete([_distributions(part, classes) for part in parts]),
         boxes=stack_known([part.boxes for part in parts], parts),
         landmarks=stack_known([part.landmarks for part in parts], parts),
+        aliases=_aliases(parts),
         origins=_stack_complete([part.origins for part in parts]),
         cropped=all(part.cropped for part in parts),
         image_size=sizes.pop() if len(sizes) == 1 else None,
@@ -71,6 +72,12 @@ def stack_known(columns: Sequence[NDArray[np.float32] | None], parts: Sequence[M
 def _stack_complete(columns: Sequence[NDArray[Any] | None]) -> NDArray[Any] | None:
     present = [column for column in columns if column is not None]
     return np.concatenate(present) if len(present) == len(columns) else None
+
+
+def _aliases(parts: Sequence[Manifest]) -> Strings | None:
+    if all(part.aliases is None for part in parts):
+        return None
+    return np.concatenate([part.ids if part.aliases is None else part.aliases for part in parts])
 
 
 def _prefixed(name: str, values: Strings) -> Strings:

@@ -5,6 +5,7 @@ import os
 import stat
 import warnings
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
@@ -13,6 +14,7 @@ from ferlab.errors import UserError
 
 Pixels = NDArray[np.uint8]  # (height, width, channels), grey or RGB
 Points = NDArray[np.float32]  # (count, 2): x and y, with the centre of the top left pixel at 0, 0
+Box = NDArray[np.float32]  # (4,): left, top, right, bottom, as a slice takes them
 
 MAX_PIXELS = 80_000_000
 MAX_BYTES = 200_000_000
@@ -72,6 +74,17 @@ def without_idle_colour(pixels: Pixels) -> Pixels:
         if (part[..., 0] != part[..., 1]).any() or (part[..., 0] != part[..., 2]).any():
             return pixels
     return np.ascontiguousarray(pixels[..., :1])
+
+
+def to_grey(image: Pixels) -> Pixels:
+    return np.atleast_3d(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY) if image.shape[2:] == (3,) else image)
+
+
+def resize(image: Pixels, width: int, height: int) -> Pixels:
+    # Only area interpolation shrinks without aliasing, but it enlarges in blocks.
+    shrinks = height < image.shape[0] or width < image.shape[1]
+    interpolation = cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR
+    return np.atleast_3d(cv2.resize(image, (width, height), interpolation=interpolation))
 
 
 def _check_file(path: str | os.PathLike[str]) -> None:

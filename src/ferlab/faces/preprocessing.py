@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from ferlab.errors import UserError
 from ferlab.faces import transforms
-from ferlab.faces.images import Pixels
+from ferlab.faces.images import Pixels, resize, to_grey
 
 MAX_SIZE = 1024
 MAX_MEDIAN = 15
@@ -35,20 +34,10 @@ class Preprocessing:
         """Turn a grey or RGB face crop of any size into (size, size, channels)."""
         if crop.dtype != np.uint8 or crop.ndim < 2 or crop.shape[2:] not in ((), (1,), (3,)) or not crop.size:
             raise UserError(f"A face should be grey or RGB bytes, not {crop.dtype} of shape {crop.shape}.")
-        face = np.atleast_3d(crop)
-        if face.shape[2] > self.channels:
-            face = np.atleast_3d(cv2.cvtColor(face, cv2.COLOR_RGB2GRAY))
-        face = resize(face, self.size, self.size)
+        face = resize(to_grey(crop) if self.channels == 1 else crop, self.size, self.size)
         if self.equalize:
             face = transforms.equalize(face)
         if self.median:
             face = transforms.median_filter(face, self.median)
         # A grey face gets its three channels last, which gives the same result for a third of the work.
         return face.repeat(self.channels, axis=2) if face.shape[2] < self.channels else face
-
-
-def resize(image: Pixels, width: int, height: int) -> Pixels:
-    # Only area interpolation shrinks without aliasing, but it enlarges in blocks.
-    shrinks = height < image.shape[0] or width < image.shape[1]
-    interpolation = cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR
-    return np.atleast_3d(cv2.resize(image, (width, height), interpolation=interpolation))

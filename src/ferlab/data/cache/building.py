@@ -16,10 +16,12 @@ from typing import BinaryIO
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
 from ferlab import console, files
+from ferlab.data.cache.framing import judge_framing
 from ferlab.data.cache.preparation import Recipe
 from ferlab.data.cache.store import require_space
 from ferlab.data.cache.workers import prepare_all
 from ferlab.data.manifest import Manifest
+from ferlab.faces.landmarks import NOTICE
 
 FACES, RECORDS, NOTE = "faces.bin", "records.bin", "note.json"
 SAVE_SECONDS = 5.0
@@ -38,6 +40,8 @@ def build(folder: Path, manifest: Manifest, recipe: Recipe) -> None:
     row_bytes = {FACES: math.prod(recipe.face_shape), RECORDS: recipe.record_type.itemsize}
     note = _earlier_note(folder, row_bytes) or _first_note(manifest)
     require_space(folder, (len(manifest) - note.rows) * sum(row_bytes.values()))
+    if recipe.landmark_model:
+        console.err.print(NOTICE)
     with (
         _appending(folder / FACES, note.rows * row_bytes[FACES]) as faces,
         _appending(folder / RECORDS, note.rows * row_bytes[RECORDS]) as records,
@@ -71,7 +75,10 @@ def _earlier_note(folder: Path, row_bytes: dict[str, int]) -> Note | None:
 
 
 def _first_note(manifest: Manifest) -> Note:
-    return Note(cropped=True, facts={})
+    if manifest.cropped is not None:
+        return Note(cropped=manifest.cropped, facts={})
+    cropped, evidence = judge_framing(manifest)
+    return Note(cropped=cropped, facts={"images": evidence})
 
 
 @contextmanager

@@ -15,11 +15,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from ferlab import faces, files
-from ferlab.data.cache import preparation
+from ferlab import files
+from ferlab.data.cache import framing
 from ferlab.data.cache.building import FACES, NOTE, RECORDS, Note, build
+from ferlab.data.cache.code import code_digest
 from ferlab.data.cache.faces import FaceFile, Faces
-from ferlab.data.cache.keys import code_digest, digest, file_states
+from ferlab.data.cache.keys import digest, file_states
 from ferlab.data.cache.preparation import Recipe
 from ferlab.data.cache.store import FORMAT, cache_folder, writing
 from ferlab.data.manifest import Manifest
@@ -57,10 +58,10 @@ def _request(manifest: Manifest, recipe: Recipe) -> str:
 
 
 def _state(manifest: Manifest, recipe: Recipe) -> str:
-    code = [*sorted(Path(faces.__file__).parent.glob("*.py")), Path(preparation.__file__)]
     images = [] if manifest.paths is None else manifest.paths.tolist()
     model = [str(recipe.landmark_model)] if recipe.landmark_model else []
-    return digest(FORMAT, code_digest(code), file_states(images + model))
+    # `framing` imports all the code that has a say in the pixels.
+    return digest(FORMAT, code_digest(framing), file_states(images + model))
 
 
 def _load(folder: Path, manifest: Manifest, recipe: Recipe) -> Entry | None:

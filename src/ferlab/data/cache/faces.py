@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from ferlab.data.manifest import Indices
 
 FaceShape = tuple[int, int, int]  # size, size, channels
+LARGE_BYTES = 256_000_000  # a smaller file soon sits in memory, where advice would only cost a system call a face
 _CAN_ADVISE = hasattr(mmap, "MADV_WILLNEED")  # not on Windows
 
 
@@ -24,7 +25,8 @@ class FaceFile:
         with path.open("rb") as stream:
             self._mapped = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
         self._faces = np.frombuffer(self._mapped, np.uint8).reshape(-1, *face_shape)
-        if _CAN_ADVISE:
+        self._advised = _CAN_ADVISE and len(self._mapped) > LARGE_BYTES
+        if self._advised:
             # By default each miss also reads its neighbours, which in a cache larger than memory are never used.
             self._mapped.madvise(mmap.MADV_RANDOM)
 
@@ -35,7 +37,7 @@ class FaceFile:
         return FaceFile, (self.path, self.face_shape)
 
     def read(self, rows: Indices) -> NDArray[np.uint8]:
-        if _CAN_ADVISE:
+        if self._advised:
             # Ask for the whole batch first, so that the disk serves it in parallel and not a page at a time.
             length = math.prod(self.face_shape)
             for start in (rows * length).tolist():

@@ -1,10 +1,9 @@
-"""Hashes of values, of images, of code and of the state of files."""
+"""Hashes of values, of images and of the state of files."""
 
 import json
 import os
 from array import array
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -35,11 +34,6 @@ def hash_bytes(*parts: bytes | memoryview) -> int:
 
 def hash_array(values: NDArray[Any]) -> int:
     return hash_bytes(str(values.shape).encode(), np.ascontiguousarray(values).data)
-
-
-def code_digest(files: Iterable[Path]) -> str:
-    """By content, so that installing the same code again keeps the cache."""
-    return digest([hash_bytes(file.read_bytes()) for file in files])
 
 
 def file_states(paths: Iterable[str]) -> NDArray[np.int64]:

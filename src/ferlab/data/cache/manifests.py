@@ -9,15 +9,15 @@ import json
 import mmap
 import os
 import time
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ferlab import emotions, files
-from ferlab.data.cache.keys import code_digest, digest, file_states
+from ferlab import files
+from ferlab.data.cache.code import code_digest
+from ferlab.data.cache.keys import digest, file_states
 from ferlab.data.cache.store import FORMAT, cache_folder, writing
 from ferlab.data.manifest import Manifest
 from ferlab.parts import Spec, prepare
@@ -28,15 +28,15 @@ _ALIGNMENT = 64
 def open_manifest(spec: Spec, key: str = "dataset") -> Manifest:
     """Run the reader that the spec describes, unless its result is stored and still holds."""
     read = prepare(key, spec)
-    code = _reader_code(read.func)
-    if code is None:
+    code = code_digest(inspect.getmodule(read.func))
+    if code is None:  # typed into a notebook, where an edit would go unnoticed
         return read()
     arguments = {
         name: _absolute(value) if name == "root" or isinstance(value, Path) else value
         for name, value in read.keywords.items()
     }
     file = cache_folder() / "manifests" / digest(spec["_target_"], arguments)
-    version = digest(FORMAT, code)
+    version = digest(FORMAT, code, list(Manifest.__dataclass_fields__))
     if (manifest := _load(file, version)) is not None:
         return manifest
     with writing(file.with_suffix(".lock"), str(arguments.get("root") or "the data set")):
@@ -46,17 +46,7 @@ def open_manifest(spec: Spec, key: str = "dataset") -> Manifest:
 
 
 def _absolute(path: str | Path | None) -> str | None:
-    return None if path is None else os.path.realpath(os.path.expanduser(path))
-
-
-def _reader_code(reader: Callable[..., Any]) -> str | None:
-    """Covers the reader's whole package, as readers share helpers. None for a reader that is in no file."""
-    module = inspect.getmodule(reader)
-    file = Path(getattr(module, "__file__", None) or "")
-    if not file.is_file():
-        return None
-    own = sorted(file.parent.glob("*.py")) if file.with_name("__init__.py").is_file() else [file]
-    return code_digest([*own, Path(emotions.__file__), Path(inspect.getfile(Manifest))])
+    return None if path is None else os.path.abspath(os.path.expanduser(path))
 
 
 def _read_and_store(read: partial[Manifest], root: str | None, file: Path, version: str) -> Manifest:
@@ -100,7 +90,9 @@ def _load(file: Path, version: str, *, check_files: bool = True) -> Manifest | N
             return None
         if check_files and header["state"] != digest(file_states(header["fields"]["sources"] + header["places"])):
             return None
-        fields = {name: tuple(value) if isinstance(value, list) else value for name, value in header["fields"].items()}
+        fields: dict[str, Any] = {
+            name: tuple(value) if isinstance(value, list) else value for name, value in header["fields"].items()
+        }
         fields |= {name: np.array(strings, dtype=object) for name, strings in header["strings"].items()}
         for name, (dtype, shape) in header["arrays"].items():
             offset += -offset % _ALIGNMENT

@@ -2,22 +2,36 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ferlab.data.cache.keys import hash_array
 from ferlab.data.manifest import Manifest
+from ferlab.faces.extraction import extract_face
 from ferlab.faces.images import ImageError, Pixels, read_image, without_idle_colour
+from ferlab.faces.landmarks import find_landmark_model
 from ferlab.faces.preprocessing import Preprocessing
 
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
     preprocessing: Preprocessing
-    landmarks: bool  # whether every face needs 68 points
-    keeps_landmarks: bool  # whether the entry has room for them, which it also has when the data set brings its own
+    landmarks: bool  # whether dlib supplies 68 points where the data set has none
+    keeps_landmarks: bool  # whether the entry holds landmarks, dlib's or the data set's
     landmark_model: Path | None  # None when no row needs it
+
+    @classmethod
+    def of(cls, manifest: Manifest, preprocessing: Preprocessing, landmarks: bool, landmark_model: Path | None) -> Self:
+        annotated = annotated_points(manifest)
+        needs_model = (landmarks and annotated.min() < 68) or (preprocessing.align and annotated.min() == 0)
+        return cls(
+            preprocessing=preprocessing,
+            landmarks=bool(landmarks and needs_model),
+            keeps_landmarks=bool(landmarks or annotated.max() == 68),
+            landmark_model=find_landmark_model(landmark_model) if needs_model else None,
+        )
 
     @property
     def face_shape(self) -> tuple[int, int, int]:
@@ -45,6 +59,13 @@ def source_image(manifest: Manifest, row: int) -> Pixels:
     return read_image(manifest.paths[row])
 
 
+def annotated_points(manifest: Manifest) -> NDArray[np.int64]:
+    """How many landmarks the data set has for each row: 68, 5 or 0."""
+    if manifest.landmarks is None:
+        return np.zeros(len(manifest), np.int64)
+    return np.where(np.isfinite(manifest.landmarks).all(axis=(1, 2)), manifest.landmarks.shape[1], 0)
+
+
 def prepare_rows(manifest: Manifest, recipe: Recipe) -> Chunk:
     count = len(manifest)
     chunk = Chunk(np.zeros((count, *recipe.face_shape), np.uint8), np.zeros(count, recipe.record_type), {})
@@ -54,6 +75,26 @@ def prepare_rows(manifest: Manifest, recipe: Recipe) -> Chunk:
         except ImageError as error:
             chunk.problems[row] = str(error)
             continue
-        chunk.faces[row] = recipe.preprocessing(image)
-        chunk.records[row] = hash_array(image), False, np.nan
+        points = _known(manifest.landmarks, row)
+        try:
+            face = extract_face(
+                image,
+                recipe.preprocessing,
+                cropped=bool(manifest.cropped),
+                box=_known(manifest.boxes, row),
+                points=points,
+                landmarks=recipe.landmarks,
+                landmark_model=recipe.landmark_model,
+            )
+        except ImageError as error:
+            chunk.problems[row] = str(error) if manifest.paths is None else f"{manifest.paths[row]}: {error}"
+            continue
+        # Points that dlib found only for the alignment are not kept, or `align` would change what a method is given.
+        keeps = recipe.keeps_landmarks and (recipe.landmarks or points is not None) and face.landmarks is not None
+        chunk.faces[row] = face.pixels
+        chunk.records[row] = hash_array(image), not face.found, face.landmarks if keeps else np.nan
     return chunk
+
+
+def _known(column: NDArray[np.float32] | None, row: int) -> NDArray[np.float32] | None:
+    return column[row] if column is not None and np.isfinite(column[row]).all() else None
