@@ -1,5 +1,6 @@
 """Class names. Data sets disagree on numbers and spellings, so everything else matches classes by these names."""
 
+import difflib
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -8,7 +9,7 @@ _SPELLINGS = {
     "neutral": ("neutrality", "neural"),  # FED-RO's folder is called "neural"
     "happiness": ("happy", "joy"),
     "sadness": ("sad",),
-    "surprise": ("surprised",),
+    "surprise": ("surprised", "suprise", "suprised"),
     "fear": ("fearful", "afraid", "scared"),
     "disgust": ("disgusted",),
     "anger": ("angry",),
@@ -21,8 +22,16 @@ _EMOTION_BY_SPELLING = {spelling: emotion for emotion, spellings in _SPELLINGS.i
 def class_name(label: str) -> str:
     """Give a label its one name: " Happy" is "happiness", and "Sadly angry" is "sadly_angry"."""
     # macOS stores accents in file names decomposed, and a spreadsheet stores them composed.
-    name = re.sub(r"\s+", "_", unicodedata.normalize("NFC", label).strip().lower())
+    name = re.sub(r"\s+|(?<=\w)-(?=\w)", "_", unicodedata.normalize("NFC", label).strip().lower())
     return _EMOTION_BY_SPELLING.get(name, name)
+
+
+def misspelt_emotion(name: str) -> str | None:
+    """The emotion that a class name is probably a slip for: "hapy" is one, and "happiness" and "content" are not."""
+    if name in EMOTIONS:
+        return None
+    close = difflib.get_close_matches(name, [*EMOTIONS, *_EMOTION_BY_SPELLING], n=1, cutoff=0.81)
+    return class_name(close[0]) if close and name != f"un{close[0]}" else None
 
 
 def ordered(names: Iterable[str]) -> tuple[str, ...]:

@@ -14,6 +14,10 @@ class Filed(NamedTuple):
     path: str
     label: str
 
+    @property
+    def name(self) -> str:
+        return self.relative.rpartition("/")[2]
+
 
 def is_emotion(name: str) -> bool:
     return class_name(name) in EMOTIONS

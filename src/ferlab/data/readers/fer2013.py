@@ -4,8 +4,8 @@ from pathlib import Path
 
 from ferlab.data.manifest import Manifest
 from ferlab.data.readers.class_folders import filed_images, has_emotion_folders, is_emotion, split_folders
-from ferlab.data.readers.folders import Folder, absolute
-from ferlab.data.readers.locate import Layout, locate
+from ferlab.data.readers.folders import Folder
+from ferlab.data.readers.locate import Layout, locate, named_file
 from ferlab.data.readers.pixel_csv import LABELS, SIDE, parse_pixels
 from ferlab.data.readers.records import read_records
 from ferlab.data.readers.samples import Samples, counts, split_in, split_named
@@ -38,8 +38,8 @@ LAYOUT = Layout(
 
 
 def read(*, root: Path) -> Manifest:
-    if Path(absolute(root)).is_file():
-        return _read_csv(Samples("fer2013", Folder(root).parent), absolute(root))
+    if path := named_file(root):
+        return _read_csv(Samples("fer2013", Folder(path).parent), path)
     top = locate(root, LAYOUT)
     samples = Samples("fer2013", top)
     # The full csv is lossless and has all three splits. An archive named fer2013 may hold the folders beside it.
@@ -69,7 +69,7 @@ def _read_folders(samples: Samples) -> Manifest:
     for folder_split, folder in folders:
         for image in filed_images(samples, folder, LABELS.values()):
             # Kaggle's JPEGs keep both test splits in one folder, and tell them apart by name: PublicTest_123.jpg.
-            own_split = split_named(image.relative.rpartition("/")[2].partition("_")[0])
+            own_split = split_named(image.name.partition("_")[0])
             split = own_split if folder_split == "test" and own_split == "val" else folder_split
             used.add(split)
             held_out = split == "val" and "test" not in named

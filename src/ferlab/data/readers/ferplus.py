@@ -9,7 +9,7 @@ from typing import Any, Literal
 from ferlab.data.manifest import Manifest
 from ferlab.data.readers import fer2013 as original
 from ferlab.data.readers.folders import Folder, stem
-from ferlab.data.readers.locate import Layout, locate
+from ferlab.data.readers.locate import Layout, locate, named_file
 from ferlab.data.readers.pixel_csv import SIDE
 from ferlab.data.readers.records import Record, read_records
 from ferlab.data.readers.samples import Samples, checked_votes, counts, split_in
@@ -41,11 +41,9 @@ LAYOUT = Layout(
 
 
 def read(*, root: Path, rule: Rule, fer2013: Path | None) -> Manifest:
-    if (named := Path(root).expanduser()).is_file() and named.name != "label.csv":
-        top, vote_file = Folder(root).parent, Folder(root).path
-    else:
-        top = locate(root, LAYOUT)
-        vote_file = top.file(*_VOTE_FILES) or ""
+    named = named_file(root)
+    top = Folder(named).parent if named else locate(root, LAYOUT)
+    vote_file = named or top.file(*_VOTE_FILES) or ""
     samples = Samples("ferplus", top)
     folders = _generated(top) or _generated(top.folder("data") or top)
     if vote_file and (faces := fer2013 or _fer2013_nearby(top, is_needed=not folders)):

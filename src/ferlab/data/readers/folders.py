@@ -1,9 +1,12 @@
 """Folders as a reader sees them: listed once, in a fixed order, without what archivers and desktops leave behind."""
 
 import os
+import posixpath
+import unicodedata
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
+from typing import TypeVar
 
 from ferlab.errors import UserError
 
@@ -13,6 +16,7 @@ IMAGE_SUFFIXES = (
     *(".webp", ".gif", ".pgm", ".ppm", ".jp2", ".avif", ".heic", ".heif"),
 )
 _LITTER = (".", "__MACOSX", "~$", "@eaDir", "lost+found")  # "~$" is Excel's lock file, "@eaDir" a NAS's thumbnails
+T = TypeVar("T")
 
 
 class Folder:
@@ -66,20 +70,30 @@ class Folder:
 
     def file(self, *names: str) -> str | None:
         """The path of the first of these files that is here."""
-        return next((self.join(self._files[name.lower()]) for name in names if name.lower() in self._files), None)
-
-    @cached_property
-    def _files(self) -> dict[str, str]:
-        return {name.lower(): name for name in self.files}
+        return next((self.join(found) for name in names if (found := _look_up(self._file_index, name))), None)
 
     def folder(self, *routes: str) -> "Folder | None":
         """The first of these folders, such as "Image/aligned", that is here."""
         for route in routes:
             first, _, rest = route.partition("/")
-            for child in self.folders:
-                if child.name.lower() == first.lower() and (found := child.folder(rest) if rest else child):
-                    return found
+            child = _look_up(self._folder_index, first)
+            if child and (found := child.folder(rest) if rest else child):
+                return found
         return None
+
+    def resolve(self, relative: str) -> str:
+        """The path of a file that a list names, as the disk spells it. A missing one is the cache's to report."""
+        route, _, name = relative.rpartition("/")
+        holder = self.folder(route) if route else self
+        return (holder and holder.file(name)) or os.path.normpath(self.join(relative))
+
+    @cached_property
+    def _file_index(self) -> dict[str, str]:
+        return _index(self.files, self.files)
+
+    @cached_property
+    def _folder_index(self) -> dict[str, "Folder"]:
+        return _index(self._entries[1], self.folders)
 
     def walk_images(self, _above: tuple[str, ...] = ()) -> Iterator[str]:
         """Every image at any depth, as a relative path with forward slashes."""
@@ -98,3 +112,21 @@ def absolute(path: str | Path) -> str:
 def stem(path: str) -> str:
     """The path without its extension."""
     return os.path.splitext(path)[0]
+
+
+def forward(path: str) -> str:
+    """A listed path with forward slashes and no "./", whichever system it was typed on."""
+    return posixpath.normpath(path.replace("\\", "/"))
+
+
+def _index(names: list[str], values: list[T]) -> dict[str, T]:
+    return dict(zip(map(_folded, names), values, strict=True)) | dict(zip(names, values, strict=True))
+
+
+def _look_up(index: dict[str, T], name: str) -> T | None:
+    return index.get(name) or index.get(_folded(name))
+
+
+def _folded(name: str) -> str:
+    # macOS stores accents in file names decomposed, and a spreadsheet stores them composed.
+    return unicodedata.normalize("NFC", name).lower()

@@ -43,6 +43,12 @@ def locate(root: Path, layout: Layout) -> Folder:
     return folder
 
 
+def named_file(root: Path, *suffixes: str) -> str | None:
+    """The root, if it is itself the file to read. Its name is then the user's business."""
+    path = absolute(root)
+    return path if os.path.isfile(path) and path.lower().endswith(suffixes or "") else None
+
+
 def missing(root: str | Path, layout: Layout) -> UserError:
     return UserError(
         f"{layout.title} was not found at {absolute(root)}.\n{layout.source}\n"

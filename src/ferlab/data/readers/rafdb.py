@@ -97,9 +97,7 @@ def _add_listed(samples: Samples, label_file: str, subset: Subset, images: str, 
             file = f"{name}_aligned.jpg" if images == "aligned" else f"{name}.jpg"
             label, split = numbered(cells[1], labels), split_in(name.partition("_")[0])
             known = _annotations(samples, annotations, name) | _votes_of(name, votes)
-            samples.add(
-                stem(file), label, split, path=folder.file(file, f"{stem(file)}.png") or folder.join(file), **known
-            )
+            samples.add(stem(file), label, split, path=folder.resolve(file), **known)
 
 
 def _add_filed(samples: Samples, subset: Subset, votes: dict[str, Any]) -> None:
@@ -110,7 +108,7 @@ def _add_filed(samples: Samples, subset: Subset, votes: dict[str, Any]) -> None:
     for folder_split, folder in splits:
         for image in filed_images(samples, folder, [*by_number, *by_number.values()]):
             with samples.at(image.relative):
-                name = stem(image.relative).rpartition("/")[2]
+                name = stem(image.name)
                 split = "test" if name.startswith("test_") and folder_split == "val" else folder_split
                 label = by_number.get(image.label, image.label)
                 samples.add(name, label, split, path=image.path, **_votes_of(_photo(name), votes))

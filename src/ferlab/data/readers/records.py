@@ -61,7 +61,8 @@ def read_records(path: str, needed: Sequence[str], *, implied: Sequence[str] = (
 def find_records(path: str, is_header: HeaderTest, expected: str, *, implied: Sequence[str] = ()) -> Records:
     """The header decides the delimiter and the sheet: the right reading is the one in which it appears."""
     found, firsts = [], []
-    for name, rows in _sheets(path) if path.lower().endswith(SPREADSHEET_SUFFIXES) else _delimitings(path, is_header):
+    is_workbook = path.lower().endswith(SPREADSHEET_SUFFIXES)
+    for name, rows in _sheets(path) if is_workbook else [_delimited(path, is_header, len(implied))]:
         head = list(islice(rows, HEADER_WITHIN))
         firsts += [cells for _, cells in head if any(cells)][:1]
         at = next((at for at, (_, cells) in enumerate(head) if is_header(_headings(cells))), None)
@@ -84,19 +85,17 @@ def _headings(cells: Iterable[str]) -> list[str]:
     return headings
 
 
-def _delimitings(path: str, is_header: HeaderTest) -> Iterator[tuple[str, _Numbered]]:
+def _delimited(path: str, is_header: HeaderTest, implied_width: int) -> tuple[str, _Numbered]:
     text = lines(path)
     head = list(islice(text, HEADER_WITHIN))
 
-    def fit(delimiter: str) -> tuple[bool, int]:
-        rows = [_split(line, delimiter) for line in head]
-        headers = [cells for cells in rows if is_header(_headings(cells))]
-        return bool(headers), max(map(len, headers or rows), default=0)
+    def fit(delimiter: str) -> tuple[int, bool]:
+        rows = [_headings(_split(line, delimiter)) for line in head]
+        return max((len(row) for row in rows if is_header(row)), default=0), implied_width in map(
+            len, filter(None, rows)
+        )
 
-    # Without a header the first delimiter that splits anything wins, as AffectNet has semicolons inside its cells.
-    fits = {delimiter: fit(delimiter) for delimiter in _DELIMITERS}
-    best = max(fits, key=lambda delimiter: fits[delimiter] if fits[delimiter][0] else (False, fits[delimiter][1] > 5))
-    yield os.path.basename(path), _parsed(path, chain(head, text), best)
+    return os.path.basename(path), _parsed(path, chain(head, text), max(_DELIMITERS, key=fit))
 
 
 def _split(line: str, delimiter: str) -> list[str]:

@@ -62,6 +62,10 @@ class Samples:
             id = f"{relative}/{id.rpartition('/')[2]}"
         self.add(id, label, split, subject, path=path, **extras)
 
+    @property
+    def paths(self) -> list[str]:
+        return [row.path for row in self._rows.values() if row.path]
+
     def manifest(self, *, voted: Sequence[str] = (), **description: Any) -> Manifest:
         """`voted` names the classes that each sample's votes are for, in their order."""
         if not self._rows:
@@ -117,10 +121,16 @@ def split_in(cell: str) -> str:
     raise RowFault(f"unknown split {cell[:40]!r}: expected train, val or test")
 
 
-def checked_votes(votes: Sequence[float]) -> Sequence[float]:
+def checked_votes(votes: list[float]) -> list[float]:
     if min(votes) < 0 or not sum(votes) > 0:
         raise RowFault("votes must not be negative or all zero")
     return votes
+
+
+def most_voted(votes: Sequence[float], classes: Iterable[str]) -> str:
+    """A tie goes to the class that comes first in a model's outputs, as it would in an arg-max of the distribution."""
+    most = max(votes)
+    return ordered(name for name, count in zip(classes, votes, strict=True) if count == most)[0]
 
 
 def counts(classes: Iterable[str], **by_split: Sequence[int]) -> dict[str, dict[str, int]]:
