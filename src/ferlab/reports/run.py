@@ -1,0 +1,59 @@
+"""A run's report.html, made from the files in its folder alone."""
+
+from pathlib import Path
+from typing import Any
+
+from ferlab.errors import UserError
+from ferlab.evaluation.predictions import read_predictions
+from ferlab.files import read_json
+from ferlab.reports.blocks import Collapsed, Facts, Section, collapsed_lists
+from ferlab.reports.classes import classes_section, confusion_counts
+from ferlab.reports.curves import curves_section
+from ferlab.reports.embedding import embedding_section
+from ferlab.reports.page import write_page
+from ferlab.reports.scores import comparison_section, headline_section, scores_section
+
+_FORMAT = 1
+_REQUIRED = ("run.json", "config.yaml", "metrics.json", "predictions.csv")
+
+
+def write_report(folder: Path) -> Path:
+    run, metrics = _read_run(folder), read_json(folder / "metrics.json")
+    predictions = read_predictions(folder / "predictions.csv")
+    counts = confusion_counts(predictions.loc[predictions["split"] == "test", ["label", "prediction"]], run["classes"])
+    sections = [
+        headline_section(metrics, run["notices"], correct=int(counts.trace()), count=int(counts.sum())),
+        comparison_section(metrics),
+        scores_section(metrics),
+        classes_section(counts, run["classes"]),
+        curves_section(folder / "history.csv"),
+        embedding_section(folder / "embedding.npz", run["classes"]),
+        _record_section(run, (folder / "config.yaml").read_text(encoding="utf-8")),
+    ]
+    path = folder / "report.html"
+    write_page(path, kind=f"run on {run['dataset']}", title=run["name"], command=run["command"], sections=sections)
+    return path
+
+
+def _read_run(folder: Path) -> dict[str, Any]:
+    if missing := [name for name in _REQUIRED if not (folder / name).is_file()]:
+        raise UserError(
+            f"{folder} is not a finished run: it lacks {', '.join(missing)}. Repeat its command to finish it."
+        )
+    run = read_json(folder / "run.json")
+    if run["format"] != _FORMAT:
+        raise UserError(
+            f"{folder} has format {run['format']}, and this ferlab reads {_FORMAT}. Use the one that wrote it."
+        )
+    return run
+
+
+def _record_section(run: dict[str, Any], config: str) -> Section:
+    facts = {
+        "data set": run["dataset"],
+        **run["facts"],
+        "data fingerprint": run["fingerprint"],
+        "identity": run["identity"],
+    }
+    lists = collapsed_lists({"Skipped": run["skipped"], "No face found, used whole": run["faceless"]})
+    return Section("How it was run", [Facts(facts), *lists, Collapsed("config.yaml", config)])

@@ -1,0 +1,111 @@
+"""The sections that show metrics.json."""
+
+import math
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from statistics import NormalDist
+
+from ferlab.reports.blocks import ABSENT, Block, Card, Notice, Row, Section, Table
+
+Metrics = Mapping[str, float]
+
+_SPLITS = {"val": "Validation", "test": "Test"}
+_SCORES = {  # label and format, in the order shown
+    "accuracy": ("Accuracy", ".2%"),
+    "accuracy_std": ("Accuracy, standard deviation over folds", ".2%"),
+    "accuracy_tta": ("Accuracy with test-time augmentation", ".2%"),
+    "accuracy_unseen": ("Accuracy on images not in training", ".2%"),
+    "mean_class_accuracy": ("Mean class accuracy", ".2%"),
+    "macro_f1": ("Macro F1", ".2%"),
+    "nll_raw": ("NLL before the temperature", ".3f"),
+    "nll": ("NLL after the temperature", ".3f"),
+    "ece_raw": ("Calibration error before the temperature", ".2%"),
+    "ece": ("Calibration error after the temperature", ".2%"),
+    "chebyshev": ("Chebyshev ↓", ".4f"),
+    "clark": ("Clark ↓", ".4f"),
+    "canberra": ("Canberra ↓", ".4f"),
+    "kl": ("KL ↓", ".4f"),
+    "cosine": ("Cosine ↑", ".4f"),
+    "intersection": ("Intersection ↑", ".4f"),
+    "count": ("Samples", ",.0f"),
+    "count_unseen": ("Samples not in training", ",.0f"),
+}
+_GROUPS = {
+    "Calibration": ("nll_raw", "nll", "ece_raw", "ece"),
+    "Distributions": ("chebyshev", "clark", "canberra", "kl", "cosine", "intersection"),
+}
+_TRAINING = {
+    "folds": ("Folds", "{:,.0f}"),
+    "train/count": ("Training samples", "{:,.0f}"),
+    "train/steps": ("Steps", "{:,.0f}"),
+    "train/best_step": ("Chosen step", "{:,.0f}"),
+    "train/seconds": ("Time", "{:,.1f} s"),
+    "train/images_per_second": ("Speed", "{:,.0f} images/s"),
+    "temperature": ("Temperature", "{:.3f}"),
+}
+_HEADLINES = ("accuracy_unseen", "accuracy_tta", "mean_class_accuracy", "macro_f1", "kl")
+
+
+def wilson_interval(correct: int, count: int) -> tuple[float, float]:
+    """The 95% interval of a proportion (Wilson, 1927)."""
+    z = NormalDist().inv_cdf(0.975)
+    middle, reach = correct + z**2 / 2, z * math.sqrt(correct * (count - correct) / count + z**2 / 4)
+    return max(0, (middle - reach) / (count + z**2)), min(1, (middle + reach) / (count + z**2))
+
+
+def headline_section(metrics: Metrics, notices: Sequence[str], *, correct: int, count: int) -> Section:
+    """`correct` and `count` are over all test rows, of every fold."""
+    cards, note = [], ""
+    if count:
+        low, high = wilson_interval(correct, count)
+        accuracy = metrics.get("test/accuracy", correct / count)
+        cards.append(Card("Test accuracy", _text("accuracy", accuracy), f"95% interval {low:.1%} to {high:.1%}"))
+        note = f"{correct:,} of {count:,} test samples are right. The interval (Wilson's) takes them as independent."
+    if metrics.get("folds", 1) > 1:
+        note = f"Scores are means over {metrics['folds']:.0f} folds, and the interval is for the folds pooled. {note}"
+    cards += [
+        Card(_label(name), _text(name, metrics[f"test/{name}"])) for name in _HEADLINES if f"test/{name}" in metrics
+    ]
+    return Section("Test result", [*([Row(cards)] if cards else []), *map(Notice, notices)], note)
+
+
+def scores_section(metrics: Metrics) -> Section:
+    names = _ordered(key.partition("/")[2] for key in metrics if key.partition("/")[0] in _SPLITS)
+    grouped = {name for group in _GROUPS.values() for name in group}
+    groups = {"Recognition": [name for name in names if name not in grouped]}
+    groups |= {title: [name for name in names if name in group] for title, group in _GROUPS.items()}
+    tables: list[Block] = [_score_table(metrics, title, group) for title, group in groups.items() if group]
+    if training := [[label, text.format(metrics[key])] for key, (label, text) in _TRAINING.items() if key in metrics]:
+        tables.append(Table(["Training", ""], training))
+    return Section("Scores", [Row(tables[start : start + 2]) for start in range(0, len(tables), 2)])
+
+
+def comparison_section(metrics: Metrics) -> Section:
+    scores: dict[str, dict[tuple[str, str], float]] = {}
+    for key, value in metrics.items():
+        if match := re.fullmatch(r"compare/(.+)/(val|test)/([^/]+)", key):
+            scores.setdefault(match[1], {})[match[2], match[3]] = value
+    present = [column for row in scores.values() for column in row]
+    columns = [(split, name) for split in _SPLITS for name in _ordered(n for s, n in present if s == split)]
+    header = ["", *(f"{_SPLITS[split]}\n{_label(name)}" for split, name in columns)]
+    rows = [[rival, *(_text(name, row.get((split, name))) for split, name in columns)] for rival, row in scores.items()]
+    return Section("Side by side", [Table(header, rows)] if rows else [])
+
+
+def _score_table(metrics: Metrics, title: str, names: Sequence[str]) -> Table:
+    splits = [split for split in _SPLITS if any(f"{split}/{name}" in metrics for name in names)]
+    rows = [[_label(name), *(_text(name, metrics.get(f"{split}/{name}")) for split in splits)] for name in names]
+    return Table([title, *(_SPLITS[split] for split in splits)], rows)
+
+
+def _ordered(names: Iterable[str]) -> list[str]:
+    present = dict.fromkeys(names)
+    return [name for name in _SCORES | present if name in present]
+
+
+def _label(name: str) -> str:
+    return _SCORES[name][0] if name in _SCORES else name
+
+
+def _text(name: str, value: float | None) -> str:
+    return ABSENT if value is None else format(value, _SCORES[name][1] if name in _SCORES else ".4g")
