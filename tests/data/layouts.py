@@ -5,7 +5,7 @@ Pillow image or uint8 array. The default is a flat grey that encodes the class, 
 The label numbers are written out here, apart from the readers' own, so that a mistake in either shows.
 """
 
-from itertools import cycle, islice
+from itertools import cycle, islice, product
 
 import numpy as np
 from PIL import Image
@@ -108,4 +108,72 @@ def ckplus(root, *, subjects=3, sequences=7, frames=5, image=coded, size=None, l
                     points = "".join(f"   {point:.7e}   {frame:.7e}\n" for point in range(68))
                     write(root / f"Landmarks/{folder}/{stem}_landmarks.txt", points)
             write(root / f"Emotion/{folder}/{stem}_emotion.txt", f"   {CKPLUS[emotion]:.7e}\n")
+    return truth
+
+
+def ck48(root, *, subjects=2, image=coded):
+    truth = {}
+    for subject in range(1, subjects + 1):
+        for emotion, sequence in CKPLUS.items():
+            for frame in (9, 10, 11):
+                stem = f"S{subject:03d}_{sequence:03d}_{frame:08d}"
+                save(root / "CK+48" / emotion.replace("happiness", "happy") / f"{stem}.png", image(emotion), (48, 48))
+                truth[stem] = emotion
+    return truth
+
+
+def affectnet_full(root, *, image=coded):
+    """One image per split for each of the labels 0 to 10, of which the last three are no emotion."""
+    truth = {}
+    header = "subDirectory_filePath,face_x,face_y,face_width,face_height,facial_landmarks,expression,valence,arousal\n"
+    for part, file in enumerate(("training.csv", "validation.csv")):
+        lines = []
+        for label in range(11):
+            stem, name = f"{part * 16 + label:056x}", AFFECTNET[label % 8]
+            relative = f"{label + 1}/{stem}{('.jpg', '.JPG', '.png', '.bmp', '.tif')[label % 5]}"
+            save(root / "Manually_Annotated_Images" / relative, image(name), (40, 40), "RGB")
+            points = ";".join(f"{at / 4}" for at in range(136))
+            lines.append(f"{relative},2,4,30,32,{points},{label},0.25,-0.5\n")
+            truth |= {stem: name} if label < 8 else {}
+        write(root / "Manually_Annotated_file_lists" / file, header + "".join(lines))
+    return truth
+
+
+def affectnet_newer(root, *, image=coded):
+    truth = {}
+    for part, folder in enumerate((root / "train_set", root / "val_set")):
+        (folder / "annotations").mkdir(parents=True)
+        for label, name in enumerate(AFFECTNET):
+            stem = str(part * 100 + label * 3)
+            save(folder / f"images/{stem}.jpg", image(name), (32, 32), "RGB")
+            np.save(folder / f"annotations/{stem}_exp.npy", np.array(str(label)))
+            np.save(folder / f"annotations/{stem}_val.npy", np.array("0.5"))
+            truth[stem] = name
+    return truth
+
+
+def fedro(root, *, image=coded):
+    folders = dict(zip(["anger", "disgust", "fear", "happy", "sad", "surprise", "neural"], FER2013, strict=True))
+    for at, (folder, name) in enumerate(folders.items()):
+        save(root / folder / f"occ_img_{at}.jpg", image(name), (30, 40), "RGB")
+    write(root / "occlusion_emotion_dataset.txt", "".join(f"{f}/occ_img_{at}.jpg\n" for at, f in enumerate(folders)))
+    return {f"occ_img_{at}": name for at, name in enumerate(folders.values())}
+
+
+def jaffe(root, *, subjects=("KM", "NA"), image=coded):
+    """Each pose is rated highest for its own emotion, and the neutral one for sadness."""
+    rated = ["happiness", "sadness", "surprise", "anger", "disgust", "fear"]
+    truth, table, fearless = {}, "", ""
+    for serial, (subject, name) in enumerate(product(subjects, ["neutral", *rated]), 1):
+        pose = f"{name[:2].upper()}1"
+        save(root / f"{subject}.{pose}.{serial}.tiff", image(name), (32, 32), "L")
+        truth[f"{subject}.{pose}.{serial}"] = name
+        ratings = ["4.50" if other == name.replace("neutral", "sadness") else "1.10" for other in rated]
+        table += f"{serial} {' '.join(ratings)} {subject}-{pose}\n"
+        fearless += f"{serial} 5.00 1.00 1.00 1.00 1.00 {subject}-{pose}\n"
+    write(
+        root / "README_FIRST.txt",
+        f"Ratings by\n60 viewers\n\n# HAP SAD SUR ANG DIS FEA PIC\n{table}99 1.0 2.0 1.0 1.0 1.0 1.0 YM-SA9\n"
+        f"-----\n30 viewers, without fear\n\n# HAP SAD SUR ANG DIS PIC\n{fearless}",
+    )
     return truth

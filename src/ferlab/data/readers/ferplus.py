@@ -35,7 +35,7 @@ LAYOUT = Layout(
         fer2013new.csv, with ../fer2013/fer2013.csv beside its folder (or named by dataset.fer2013)
         or FER2013Train/, FER2013Valid/ and FER2013Test/, each with its images and label.csv
     """,
-    is_top=lambda folder: folder.file(*_VOTE_FILES) or _generated(folder),
+    is_top=lambda folder: folder.file(*_VOTE_FILES) or any(f.file("label.csv") for f in _generated(folder).values()),
     is_part=lambda name: name in ("data", "src", "subsets", *map(str.lower, _GENERATED)),
 )
 
