@@ -9,6 +9,7 @@ import numpy as np
 
 from ferlab.errors import UserError
 from ferlab.faces.cropping import cut_box, square
+from ferlab.faces.detection import detector_box
 from ferlab.faces.images import Box, Pixels, Points, resize, to_grey
 
 DEBIAN_MODEL = Path("/usr/share/dlib/shape_predictor_68_face_landmarks.dat")
@@ -32,7 +33,8 @@ def find_landmark_model(named: Path | None) -> Path:
 def find_landmarks(image: Pixels, box: Box, model: Path) -> Points:
     """(68, 2) for the face in the box. There are always 68, whatever the box holds."""
     side = _SIDE + 2 * _MARGIN
-    surroundings = cut_box(image, square(box, side / _SIDE))
+    # The model was trained on the detector's own boxes. From a wider one it can take the chin for the mouth.
+    surroundings = cut_box(image, square(detector_box(square(box)), side / _SIDE))
     view = resize(to_grey(surroundings.pixels), side, side)[..., 0]
     predictor = _predictor(model, model.stat().st_ctime_ns)
     shape = predictor(view, dlib.rectangle(_MARGIN, _MARGIN, _MARGIN + _SIDE - 1, _MARGIN + _SIDE - 1))
