@@ -74,6 +74,15 @@ def test_the_headline_has_its_interval_and_the_notices(tmp_path):
         assert part in text
 
 
+def test_a_run_with_no_test_rows_shows_validation_and_says_so(tmp_path):
+    make_run(tmp_path, metrics={"val/accuracy": 0.7712})
+    write_embedding(tmp_path)
+    write_predictions(tmp_path / "predictions.csv", read_predictions(tmp_path / "predictions.csv").assign(split="val"))
+    page = read_page(write_report(tmp_path))
+    assert "77.12% 95% interval" in page.sections()["Validation result"].text
+    assert "test" not in page.all("body")[0].text.lower()
+
+
 def test_scores_stand_under_their_split(tmp_path):
     metrics = {"test/accuracy_tta": 0.7, "test/accuracy": 0.6, "val/accuracy": 0.5, "test/new": 12.5}
     make_run(tmp_path, metrics=metrics | {"test/kl": 0.04, "train/steps": 10000})

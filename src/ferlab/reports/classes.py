@@ -17,14 +17,14 @@ def confusion_counts(predictions: pd.DataFrame, classes: Sequence[str]) -> NDArr
     return np.bincount(np.ravel_multi_index(pairs, (size, size)), minlength=size**2).reshape(size, size)
 
 
-def classes_section(counts: NDArray[np.int64], classes: Sequence[str]) -> Section:
+def classes_section(counts: NDArray[np.int64], classes: Sequence[str], samples: str) -> Section:
     rows: list[list[str | Cell]] = [
         [name, f"{count:,}", _share(hits, count), _share(hits, predicted), _share(2 * hits, count + predicted)]
         for name, hits, count, predicted in zip(classes, counts.diagonal(), counts.sum(1), counts.sum(0), strict=True)
     ]
     blocks = [Confusion(classes, counts.tolist()), Table(["Class", "Samples", "Recall", "Precision", "F1"], rows)]
-    note = "Test samples by label (rows) and prediction (columns). A cell has the percentage of its row over the count."
-    return Section("Classes", [Row(blocks)] if counts.any() else [], note)
+    note = f"{samples} by label (rows) and prediction (columns). A cell shows its percentage of the row, and its count."
+    return Section("Classes", [Row(blocks)], note)
 
 
 def _share(part: int, whole: int) -> Cell:

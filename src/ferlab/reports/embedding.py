@@ -1,4 +1,4 @@
-"""The section that draws embedding.npz: test samples and class centres, in one, two, three or more dimensions."""
+"""The section that draws embedding.npz: samples and class centres, in one, two, three or more dimensions."""
 
 import itertools
 from collections.abc import Sequence
@@ -40,7 +40,7 @@ class _Cloud:
         ]
 
 
-def embedding_section(path: Path, classes: Sequence[str]) -> Section:
+def embedding_section(path: Path, classes: Sequence[str], samples: str) -> Section:
     if not path.exists():
         return Section("Embedding", [])
     with np.load(path) as file:
@@ -53,7 +53,7 @@ def embedding_section(path: Path, classes: Sequence[str]) -> Section:
     views = {1: _strip, 2: _plane, 3: _space}.get(vectors.shape[1], _projection)(cloud)
     legend = Legend({name: colour(position) for position, name in enumerate(classes)}, numbered=True)
     centers = "the centres that the loss learned" if learned else "the class means"
-    note = f"{(~cloud.is_center).sum():,} test samples, coloured by label. The numbered discs are {centers}."
+    note = f"{samples} ({(~cloud.is_center).sum():,} drawn), coloured by label. The numbered discs are {centers}."
     return Section("Embedding", [Row(views), legend], note)
 
 

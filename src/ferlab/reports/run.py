@@ -11,7 +11,7 @@ from ferlab.reports.classes import classes_section, confusion_counts
 from ferlab.reports.curves import curves_section
 from ferlab.reports.embedding import embedding_section
 from ferlab.reports.page import write_page
-from ferlab.reports.scores import comparison_section, headline_section, scores_section
+from ferlab.reports.scores import SPLIT_TITLES, comparison_section, headline_section, scores_section
 
 _FORMAT = 1
 _REQUIRED = ("run.json", "config.yaml", "metrics.json", "predictions.csv")
@@ -20,14 +20,17 @@ _REQUIRED = ("run.json", "config.yaml", "metrics.json", "predictions.csv")
 def write_report(folder: Path) -> Path:
     run, metrics = _read_run(folder), read_json(folder / "metrics.json")
     predictions = read_predictions(folder / "predictions.csv")
-    counts = confusion_counts(predictions.loc[predictions["split"] == "test", ["label", "prediction"]], run["classes"])
+    split = "test" if predictions["split"].eq("test").any() else "val"  # a run may leave its test rows unscored
+    counts = confusion_counts(predictions.loc[predictions["split"] == split, ["label", "prediction"]], run["classes"])
+    samples = f"{SPLIT_TITLES[split]} samples"
+    embedded = f"{samples} of the first fold" if metrics.get("folds", 1) > 1 else samples
     sections = [
-        headline_section(metrics, run["notices"], correct=int(counts.trace()), count=int(counts.sum())),
+        headline_section(metrics, run["notices"], split=split, correct=int(counts.trace()), count=int(counts.sum())),
         comparison_section(metrics),
         scores_section(metrics),
-        classes_section(counts, run["classes"]),
+        classes_section(counts, run["classes"], samples),
         curves_section(folder / "history.csv"),
-        embedding_section(folder / "embedding.npz", run["classes"]),
+        embedding_section(folder / "embedding.npz", run["classes"], embedded),
         _record_section(run, (folder / "config.yaml").read_text(encoding="utf-8")),
     ]
     path = folder / "report.html"

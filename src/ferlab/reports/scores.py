@@ -9,7 +9,7 @@ from ferlab.reports.blocks import ABSENT, Block, Card, Notice, Row, Section, Tab
 
 Metrics = Mapping[str, float]
 
-_SPLITS = {"val": "Validation", "test": "Test"}
+SPLIT_TITLES = {"val": "Validation", "test": "Test"}
 _SCORES = {  # label and format, in the order shown
     "accuracy": ("Accuracy", ".2%"),
     "accuracy_std": ("Accuracy, standard deviation over folds", ".2%"),
@@ -53,24 +53,22 @@ def wilson_interval(correct: int, count: int) -> tuple[float, float]:
     return max(0, (middle - reach) / (count + z**2)), min(1, (middle + reach) / (count + z**2))
 
 
-def headline_section(metrics: Metrics, notices: Sequence[str], *, correct: int, count: int) -> Section:
-    """`correct` and `count` are over all test rows, of every fold."""
-    cards, note = [], ""
-    if count:
-        low, high = wilson_interval(correct, count)
-        accuracy = metrics.get("test/accuracy", correct / count)
-        cards.append(Card("Test accuracy", _text("accuracy", accuracy), f"95% interval {low:.1%} to {high:.1%}"))
-        note = f"{correct:,} of {count:,} test samples are right. The interval (Wilson's) takes them as independent."
+def headline_section(metrics: Metrics, notices: Sequence[str], *, split: str, correct: int, count: int) -> Section:
+    """`correct` and `count` are over the split's rows in every fold."""
+    title, (low, high) = SPLIT_TITLES[split], wilson_interval(correct, count)
+    accuracy = metrics.get(f"{split}/accuracy", correct / count)
+    cards = [Card(f"{title} accuracy", _text("accuracy", accuracy), f"95% interval {low:.1%} to {high:.1%}")]
+    cards += [
+        Card(_label(name), _text(name, metrics[key])) for name in _HEADLINES if (key := f"{split}/{name}") in metrics
+    ]
+    note = f"{correct:,} of {count:,} samples are right. The interval (Wilson's) takes them as independent."
     if metrics.get("folds", 1) > 1:
         note = f"Scores are means over {metrics['folds']:.0f} folds, and the interval is for the folds pooled. {note}"
-    cards += [
-        Card(_label(name), _text(name, metrics[f"test/{name}"])) for name in _HEADLINES if f"test/{name}" in metrics
-    ]
-    return Section("Test result", [*([Row(cards)] if cards else []), *map(Notice, notices)], note)
+    return Section(f"{title} result", [Row(cards), *map(Notice, notices)], note)
 
 
 def scores_section(metrics: Metrics) -> Section:
-    names = _ordered(key.partition("/")[2] for key in metrics if key.partition("/")[0] in _SPLITS)
+    names = _ordered(key.partition("/")[2] for key in metrics if key.partition("/")[0] in SPLIT_TITLES)
     grouped = {name for group in _GROUPS.values() for name in group}
     groups = {"Recognition": [name for name in names if name not in grouped]}
     groups |= {title: [name for name in names if name in group] for title, group in _GROUPS.items()}
@@ -86,16 +84,16 @@ def comparison_section(metrics: Metrics) -> Section:
         if match := re.fullmatch(r"compare/(.+)/(val|test)/([^/]+)", key):
             scores.setdefault(match[1], {})[match[2], match[3]] = value
     present = [column for row in scores.values() for column in row]
-    columns = [(split, name) for split in _SPLITS for name in _ordered(n for s, n in present if s == split)]
-    header = ["", *(f"{_SPLITS[split]}\n{_label(name)}" for split, name in columns)]
+    columns = [(split, name) for split in SPLIT_TITLES for name in _ordered(n for s, n in present if s == split)]
+    header = ["", *(f"{SPLIT_TITLES[split]}\n{_label(name)}" for split, name in columns)]
     rows = [[rival, *(_text(name, row.get((split, name))) for split, name in columns)] for rival, row in scores.items()]
     return Section("Side by side", [Table(header, rows)] if rows else [])
 
 
 def _score_table(metrics: Metrics, title: str, names: Sequence[str]) -> Table:
-    splits = [split for split in _SPLITS if any(f"{split}/{name}" in metrics for name in names)]
+    splits = [split for split in SPLIT_TITLES if any(f"{split}/{name}" in metrics for name in names)]
     rows = [[_label(name), *(_text(name, metrics.get(f"{split}/{name}")) for split in splits)] for name in names]
-    return Table([title, *(_SPLITS[split] for split in splits)], rows)
+    return Table([title, *(SPLIT_TITLES[split] for split in splits)], rows)
 
 
 def _ordered(names: Iterable[str]) -> list[str]:
