@@ -39,7 +39,7 @@ def read_labels(*, root: Path, seed: int = 0, edit: bool = False):
 
 def read_files(*, root: Path):
     paths = sorted((root / "images").iterdir())
-    return manifest_of(len(paths), paths=strings(paths))
+    return manifest_of(len(paths), paths=strings(paths), image_size=paths[0].stat().st_size)
 
 
 @pytest.fixture
@@ -83,13 +83,15 @@ def test_an_edit_during_the_reading_is_noticed(spec):
     assert open_manifest(spec | {"edit": True}).labels.tolist() == [0, 0, 0]
 
 
-def test_a_new_image_is_noticed(tmp_path):
+def test_a_new_or_rewritten_image_is_noticed(tmp_path):
     (tmp_path / "images").mkdir()
     spec = {"_target_": f"{__name__}:read_files", "root": tmp_path}
     for count in (1, 2):
         (tmp_path / f"images/{count}.png").touch()
         os.utime(tmp_path / "images", (count, count))  # the two steps may fall in one tick of the file clock
         assert len(open_manifest(spec)) == count
+    (tmp_path / "images/1.png").write_bytes(bytes(48))
+    assert open_manifest(spec).image_size == 48
 
 
 def test_a_relative_root_means_another_folder_elsewhere(spec, tmp_path, monkeypatch):

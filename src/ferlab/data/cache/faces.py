@@ -43,7 +43,7 @@ class FaceFile:
             for start in (rows * length).tolist():
                 into_page = start % mmap.PAGESIZE
                 self._mapped.madvise(mmap.MADV_WILLNEED, start - into_page, length + into_page)
-        return self._faces[rows]
+        return self._faces.take(rows, axis=0)
 
 
 class Faces:

@@ -23,6 +23,7 @@ from ferlab.data.manifest import Manifest
 from ferlab.parts import Spec, prepare
 
 _ALIGNMENT = 64
+_WATCHED_IMAGES = 1000
 
 
 def open_manifest(spec: Spec, key: str = "dataset") -> Manifest:
@@ -52,16 +53,24 @@ def _absolute(path: str | Path | None) -> str | None:
 def _read_and_store(read: partial[Manifest], root: str | None, file: Path, version: str) -> Manifest:
     started = time.time_ns()
     manifest = read()
-    # An image that comes or goes shows in its folder. One that is rewritten changes no row, and is noticed where
-    # the faces are cached: looking at every image here too would double the time that an open takes.
-    folders = {os.path.dirname(path) for path in (() if manifest.paths is None else manifest.paths)}
-    places = sorted(folders.union([root] if root else []).difference(manifest.sources))
+    places = sorted({*_watched_images(manifest), *([root] if root else [])}.difference(manifest.sources))
     states = file_states([*manifest.sources, *places])
     changed = states[:, 2]
     if ((started <= changed) & (changed <= time.time_ns())).any():
         return manifest  # changed while it was being read, so it may describe neither state
     _store(file, manifest, {"version": version, "places": places, "state": digest(states)})
     return _load(file, version, check_files=False) or manifest
+
+
+def _watched_images(manifest: Manifest) -> list[str]:
+    """The images' folders, where one that comes or goes shows, and a sample, as readers judge size and colour by one.
+
+    Every image is checked where the faces are cached. Checking all here too would double the time of an open.
+    """
+    if manifest.paths is None:
+        return []
+    sample = np.linspace(0, len(manifest) - 1, min(len(manifest), _WATCHED_IMAGES), dtype=int)
+    return [*{os.path.dirname(path) for path in manifest.paths}, *manifest.paths[sample]]
 
 
 def _store(file: Path, manifest: Manifest, header: dict[str, Any]) -> None:
