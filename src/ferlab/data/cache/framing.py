@@ -11,7 +11,7 @@ from ferlab.faces.images import ImageError, Pixels
 
 SAMPLE = 40
 _FILLS = 0.65  # a face's side over the picture's longer side
-_THUMBNAIL = 128  # pixels. So small a picture is a crop even if the detector misses its face, as it does in 1 of 4
+_THUMBNAIL = 128  # pixels. So small a picture is a crop even if the detector misses its face, as it does in 1 of 3
 # A crop taken for a photo is only searched in vain, but a photo taken for a crop is trained on whole.
 _MAJORITY = 0.9
 
