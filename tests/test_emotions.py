@@ -9,6 +9,7 @@ from ferlab.emotions import EMOTIONS, class_name, misspelt_emotion, ordered
     ("label", "name"),
     [
         (" HAPPY\u00a0", "happiness"),
+        ("ｓａｄ", "sadness"),
         ("neural", "neutral"),
         ("Angry", "anger"),
         ("Sadly  angry", "sadly_angry"),
@@ -27,7 +28,7 @@ def test_emotions_come_first_in_their_own_order():
 
 
 def test_slips_are_told_from_other_classes():
-    slips = {"hapy": "happiness", "nuetral": "neutral", "digust": "disgust", "sadnes": "sadness"}
+    slips = {"hapy": "happiness", "nuetral": "neutral", "digust": "disgust", "**sad**": "sadness"}
     assert {slip: misspelt_emotion(slip) for slip in slips} == slips
     others = [*EMOTIONS, "content", "unhappy", "mad", "bored", "sadly_surprised", "happily_surprised", "3"]
     assert [name for name in others if misspelt_emotion(name)] == []

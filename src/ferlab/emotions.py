@@ -22,7 +22,8 @@ _EMOTION_BY_SPELLING = {spelling: emotion for emotion, spellings in _SPELLINGS.i
 def class_name(label: str) -> str:
     """Give a label its one name: " Happy" is "happiness", and "Sadly angry" is "sadly_angry"."""
     # macOS stores accents in file names decomposed, and a spreadsheet stores them composed.
-    name = re.sub(r"\s+|(?<=\w)-(?=\w)", "_", unicodedata.normalize("NFC", label).strip().lower())
+    # East Asian keyboards type full-width letters.
+    name = re.sub(r"\s+|(?<=\w)-(?=\w)", "_", unicodedata.normalize("NFKC", label).strip().lower())
     return _EMOTION_BY_SPELLING.get(name, name)
 
 
@@ -30,7 +31,7 @@ def misspelt_emotion(name: str) -> str | None:
     """The emotion that a class name is probably a slip for: "hapy" is one, and "happiness" and "content" are not."""
     if name in EMOTIONS:
         return None
-    close = difflib.get_close_matches(name, [*EMOTIONS, *_EMOTION_BY_SPELLING], n=1, cutoff=0.81)
+    close = difflib.get_close_matches(re.sub(r"\W", "", name), [*EMOTIONS, *_EMOTION_BY_SPELLING], n=1, cutoff=0.81)
     return class_name(close[0]) if close and name != f"un{close[0]}" else None
 
 

@@ -57,6 +57,13 @@ def test_the_newer_release_with_numbers_and_damage(tmp_path):
     )
 
 
+def test_an_emptied_list_is_not_an_absent_split(tmp_path):
+    layouts.affectnet_full(tmp_path)
+    edit(tmp_path / LISTS / "validation.csv", lambda text: text.partition("\n")[0])
+    with pytest.raises(UserError, match=r"validation\.csv gives no usable sample"):
+        read("affectnet", tmp_path)
+
+
 def test_both_releases_in_one_folder_are_not_mixed(tmp_path):
     layouts.affectnet_full(tmp_path)
     layouts.affectnet_newer(tmp_path)

@@ -89,6 +89,9 @@ def test_vote_distributions(tmp_path):
     manifest = read("rafdb", tmp_path)
     assert shares(manifest, 0) == pytest.approx({"happiness": 0.15, "sadness": 0.05, "neutral": 0.8})
     assert manifest.problems == ("list_patition_label.txt:1: train_00001 has no votes in distribution_basic.txt",)
+    layouts.write(tmp_path / "basic/EmoLabel/distribution_basic.txt", "")
+    with pytest.raises(UserError, match="no line with a file name and seven shares"):
+        read("rafdb", tmp_path)
 
 
 def test_faulty_rows_are_all_named(tmp_path):

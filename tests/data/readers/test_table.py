@@ -113,6 +113,15 @@ def test_named_columns(root):
     assert (labelled(manifest), list(manifest.subjects)) == ({"c": "bored"}, ["p"])
 
 
+def test_a_column_can_be_left_unused(root):
+    assert set(table(root, CLEAN, split_column="").splits) == {""}
+
+
+def test_a_comma_that_may_mark_thousands_is_not_guessed(root):
+    manifest = table(root, "path;sad;happy\nin/c.png;1;2\nin/a b.png;1,200;3\n")
+    assert manifest.problems == ("labels.csv:3: '1,200' is ambiguous: write 1.200 or 1200",)
+
+
 def test_faulty_rows_are_all_named_and_gaps_cannot_leak(root):
     rows = ["d.png,hapy,p,train", "e.png,sad", "f.png,sad,,train", "g.png,sad,p,", "h.png,#N/A,p,test"]
     rows += ["i,1.png,sad,p,test", "in/c.png,sad,p,train", ",sad,p,test"]

@@ -82,11 +82,14 @@ def read(*, root: Path, classes: Literal[7, 8]) -> Manifest:
         _add_list(samples, path, split, wanted)
     for split, (images, annotations) in sets.items():
         _add_set(samples, images, annotations, split, wanted)
-    return samples.manifest(
+    manifest = samples.manifest(
         cropped=not lists,
         facts={"form": "full release (csv)" if lists else "newer release (npy)", "classes": str(classes)},
         official_counts=counts(wanted, train=_TRAINING_COUNTS[:classes], test=[500] * classes),
     )
+    for split in {*lists, *sets}.difference(manifest.splits):
+        raise UserError(f"{lists.get(split) or sets[split][1].path} gives no usable sample. Unpack it again.")
+    return manifest
 
 
 def _add_list(samples: Samples, path: str, split: str, wanted: tuple[str, ...]) -> None:

@@ -151,13 +151,16 @@ def _annotations(samples: Samples, folders: dict[str, Folder], name: str) -> dic
 
 
 def _votes(samples: Samples) -> dict[str, Any]:
-    votes = {}
-    path = _find(samples.top, "distribution_basic.txt")
-    for origin, (name, *shares) in _split_lines(samples.source(path)) if path else ():
+    votes: dict[str, Any] = {}
+    if not (path := _find(samples.top, "distribution_basic.txt")):
+        return votes
+    for origin, (name, *shares) in _split_lines(samples.source(path)):
         with samples.at(origin):
             if len(shares) != len(_CLASSES["basic"]):
                 raise RowFault("expected a file name and seven shares")
             votes[_photo(name)] = checked_votes([number(share) for share in shares])
+    if not votes:
+        raise UserError(f"{path} has no line with a file name and seven shares. Restore it, or remove it.")
     return votes
 
 

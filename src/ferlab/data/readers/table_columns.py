@@ -31,8 +31,8 @@ class Columns:
 
 
 def candidates(role: str, headings: Sequence[str], chosen: Mapping[str, str | None]) -> list[str]:
-    if chosen[role]:
-        return [heading for heading in headings if heading == chosen[role]]
+    if chosen[role] is not None:  # "" says that the table has no such column
+        return [heading for heading in headings if heading and heading == chosen[role]]
     return [h for h in headings if h.replace("_", "") in HEADINGS[role] and h not in chosen.values()]
 
 

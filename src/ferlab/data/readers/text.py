@@ -65,7 +65,7 @@ def check_size(path: str, size: int, limit: int) -> None:
 def number(cell: str) -> float:
     """A finite number, with a point or a comma before its decimals."""
     if re.fullmatch(r"[1-9]\d{0,2},\d{3}", cell):
-        raise RowFault(f"{cell!r} could have decimals or thousands: write it without the comma")
+        raise RowFault(f"{cell!r} is ambiguous: write {cell.replace(',', '.')} or {cell.replace(',', '')}")
     try:
         value = float(cell.replace(",", "."))
     except ValueError:
