@@ -15,3 +15,8 @@ def listing(problems: Sequence[str]) -> str:
     if len(problems) > LISTED_PROBLEMS:
         lines.append(f"... and {len(problems) - LISTED_PROBLEMS:,} more")
     return "\n".join(f"  {line}" for line in lines)
+
+
+def first_line(error: BaseException) -> str:
+    """What a library's error says, without the advice and stack that often follow."""
+    return str(error).strip().partition("\n")[0] or type(error).__name__

@@ -22,10 +22,9 @@ def prepare(key: str, spec: Spec) -> partial[Any]:
     """Check the spec found under the config's `key`, and return its target with the arguments bound."""
     target = _target(key, spec)
     parameters = inspect.signature(target, eval_str=True).parameters
-    takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
     arguments = {name: value for name, value in spec.items() if name != "_target_"}
     for name, value in arguments.items():
-        if name not in parameters and not takes_any:
+        if name not in parameters and not _takes_any(parameters):
             known = ", ".join(other for other in arguments if other in parameters) or "none"
             raise UserError(f"{key}.{name} is not a setting of this {key}. Its settings: {known}.")
         if name in parameters and parameters[name].annotation is not inspect.Parameter.empty:
@@ -37,7 +36,7 @@ def build(key: str, spec: Spec, **derived: Any) -> Any:
     """Make the part. Of the `derived` values, such as the class count, it gets those that it has a parameter for."""
     part = prepare(key, spec)
     wanted = inspect.signature(part.func).parameters
-    return part(**{name: value for name, value in derived.items() if name in wanted})
+    return part(**{name: value for name, value in derived.items() if name in wanted or _takes_any(wanted)})
 
 
 def checked(key: str, value: Any, annotation: Any) -> Any:
@@ -51,6 +50,10 @@ def checked(key: str, value: Any, annotation: Any) -> Any:
         if first["type"] in ("extra_forbidden", "unexpected_keyword_argument"):
             reason = "there is no such setting"
         raise UserError(f"{'.'.join(filter(None, (key, *inner)))}={first['input']!r}: {reason}.") from None
+
+
+def _takes_any(parameters: Mapping[str, inspect.Parameter]) -> bool:
+    return any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
 
 
 def _target(key: str, spec: Spec) -> Callable[..., Any]:

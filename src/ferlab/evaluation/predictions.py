@@ -1,14 +1,13 @@
 """The predictions table: a row per scored sample, and a probability column per class."""
 
 import re
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ferlab.data.manifest import Indices, Strings
+from ferlab.data.manifest import Manifest
 from ferlab.files import write_text
 
 TEXT_COLUMNS = ("id", "split", "label", "prediction")
@@ -18,26 +17,20 @@ _FORMULA_START = re.compile(r"^(?=[=+\-@\t\r'])")
 _APOSTROPHE = re.compile(r"^'")
 
 
-def predictions_table(
-    *,
-    ids: Strings,
-    splits: Strings,
-    labels: Indices,
-    probabilities: NDArray[np.float64],
-    classes: Sequence[str],
-    fold: int | None,
-) -> pd.DataFrame:
-    names = np.array(classes, dtype=object)
+def predictions_table(rows: Manifest, split: str, probabilities: NDArray[np.float64], fold: int | None) -> pd.DataFrame:
+    names = np.array(rows.classes, dtype=object)
     table = pd.DataFrame(
-        {"id": ids, "split": splits, "label": names[labels], "prediction": names[probabilities.argmax(1)]}
+        {"id": rows.ids, "split": split, "label": names[rows.labels], "prediction": names[probabilities.argmax(1)]}
     )
     if fold is not None:
         table["fold"] = fold
-    return table.join(pd.DataFrame(probabilities, columns=classes))
+    return table.join(pd.DataFrame(probabilities, columns=rows.classes))
 
 
 def write_predictions(path: Path, table: pd.DataFrame) -> None:
-    write_text(path, _substitute(table, _FORMULA_START, "'").to_csv(index=False, float_format="%.7g", lineterminator="\n"))
+    write_text(
+        path, _substitute(table, _FORMULA_START, "'").to_csv(index=False, float_format="%.7g", lineterminator="\n")
+    )
 
 
 def read_predictions(path: Path) -> pd.DataFrame:

@@ -70,6 +70,22 @@ class Confusion(Block):
 
 
 @dataclass(frozen=True)
+class Correlations(Block):
+    title: str
+    names: Sequence[str]
+    values: Sequence[Sequence[float]]  # -1 to 1; NaN where undefined
+
+
+@dataclass(frozen=True)
+class Bars(Block):
+    """For each name, a bar per series."""
+
+    title: str
+    names: Sequence[str]
+    series: Mapping[str, Sequence[float]]  # by colour
+
+
+@dataclass(frozen=True)
 class Collapsed(Block):
     summary: str
     text: str

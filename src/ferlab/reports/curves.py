@@ -15,6 +15,8 @@ def curves_section(path: Path) -> Section:
     if not path.exists():
         return Section("Training", [])
     history = pd.read_csv(path, dtype={"stage": str}).fillna({"stage": ""})
+    if "objective" in history:
+        return _convergence_section(history)
     stages = {str(stage): rows for stage, rows in history.groupby("stage", sort=False)}
     colours = {stage: colour(position) for position, stage in enumerate(stages)} if len(stages) > 1 else {}
     accuracies = {"train/accuracy": "training", "val/accuracy": "validation"}
@@ -31,6 +33,20 @@ def curves_section(path: Path) -> Section:
     blocks: list[Block] = [Row(drawn), Legend(colours)] if colours else [Row(drawn)]
     note = "A dot marks the chosen step." + (" Dashed lines are for training samples." if colours else "")
     return Section("Training", blocks if drawn else [], note)
+
+
+def _convergence_section(history: pd.DataFrame) -> Section:
+    history["objective"] -= history.groupby("stage")["objective"].transform("last")
+    residuals = ["primal_residual", "dual_residual"]
+    history[residuals] = np.log10(history[residuals].where(history[residuals] > 0))
+    stages = {str(stage): rows for stage, rows in history.groupby("stage", sort=False)}
+    charts = [
+        _chart("Objective, less its final value", stages, {"objective": "objective"}, {}),
+        _chart("Residuals, log₁₀", stages, {"primal_residual": "primal", "dual_residual": "dual"}, {}),
+        _chart("Nuclear norm, summed over groups", stages, {"nuclear_norm": "nuclear norm"}, {}),
+    ]
+    note = "A step is one ADMM round." + (" Each fold has a line." if len(stages) > 1 else "")
+    return Section("Convergence", [Row([chart for chart in charts if chart.lines])], note)
 
 
 def _chart(

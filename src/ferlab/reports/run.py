@@ -9,6 +9,7 @@ from ferlab.files import read_json
 from ferlab.reports.blocks import Collapsed, Facts, Section, collapsed_lists
 from ferlab.reports.classes import classes_section, confusion_counts
 from ferlab.reports.curves import curves_section
+from ferlab.reports.distributions import distributions_section, groups_section
 from ferlab.reports.embedding import embedding_section
 from ferlab.reports.page import write_page
 from ferlab.reports.scores import SPLIT_TITLES, comparison_section, headline_section, scores_section
@@ -23,14 +24,17 @@ def write_report(folder: Path) -> Path:
     split = "test" if predictions["split"].eq("test").any() else "val"  # a run may leave its test rows unscored
     counts = confusion_counts(predictions.loc[predictions["split"] == split, ["label", "prediction"]], run["classes"])
     samples = f"{SPLIT_TITLES[split]} samples"
-    embedded = f"{samples} of the first fold" if metrics.get("folds", 1) > 1 else samples
+    folds = metrics.get("folds", 1) > 1
+    drawn = f"{samples} of the first fold" if folds else samples
     sections = [
         headline_section(metrics, run["notices"], split=split, correct=int(counts.trace()), count=int(counts.sum())),
         comparison_section(metrics),
         scores_section(metrics),
         classes_section(counts, run["classes"], samples),
         curves_section(folder / "history.csv"),
-        embedding_section(folder / "embedding.npz", run["classes"], embedded),
+        embedding_section(folder / "embedding.npz", run["classes"], drawn),
+        distributions_section(folder / "distributions.npz", run["classes"], drawn),
+        groups_section(folder / "groups.npz", run["classes"], folds=folds),
         _record_section(run, (folder / "config.yaml").read_text(encoding="utf-8")),
     ]
     path = folder / "report.html"

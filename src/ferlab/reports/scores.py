@@ -41,6 +41,9 @@ _TRAINING = {
     "train/best_step": ("Chosen step", "{:,.0f}"),
     "train/seconds": ("Time", "{:,.1f} s"),
     "train/images_per_second": ("Speed", "{:,.0f} images/s"),
+    "train/converged": ("Fits that converged", "{:.0%}"),
+    "lambda1": ("λ1", "{:.3g}"),
+    "parameters": ("Parameters", "{:,.0f}"),
     "temperature": ("Temperature", "{:.3f}"),
 }
 _HEADLINES = ("accuracy_unseen", "accuracy_tta", "mean_class_accuracy", "macro_f1", "kl")

@@ -1,0 +1,7 @@
+_target_: ferlab.data.augment.Augmentation
+flip: 0.0  # probability
+rotate: 0.0  # degrees either way
+zoom: 0.0  # share of the side, either way
+shift: 0.0  # share of the side, either way
+crop: 1.0  # share of the side that the network sees: at random in training, the centre in scoring
+transforms: []  # albumentations transforms by name, applied first

@@ -1,0 +1,3 @@
+_target_: ferlab.backbones.Lbp
+grid: 4  # cells along each side, with 59 bins each
+radius: 2  # pixels

@@ -1,0 +1,4 @@
+defaults:
+  - spam_cnn
+  - _self_
+width: 16

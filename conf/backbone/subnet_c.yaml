@@ -1,0 +1,4 @@
+defaults:
+  - subnet_a
+  - _self_
+_target_: ferlab.backbones.SubnetC

@@ -1,0 +1,4 @@
+defaults:
+  - wandb
+  - _self_
+mode: disabled

@@ -1,0 +1,5 @@
+defaults:
+  - am_softmax
+  - island
+  - _self_
+_target_: ferlab.losses.Cosine

@@ -1,0 +1,5 @@
+# Su and Wang on CK+.
+defaults:
+  - adabound
+  - _self_
+lr: 0.001

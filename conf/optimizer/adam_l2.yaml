@@ -1,0 +1,6 @@
+# Lu et al. name Adam and L2, and give no figures.
+defaults:
+  - adam
+  - _self_
+lr: 0.001
+weight_decay: 0.0001

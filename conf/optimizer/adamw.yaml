@@ -1,0 +1,3 @@
+_target_: ferlab.solvers.optimizers.adamw
+lr: 0.003
+weight_decay: 0.05  # decoupled

@@ -1,0 +1,4 @@
+_target_: ferlab.solvers.optimizers.sgd
+lr: 0.05
+momentum: 0.9
+weight_decay: 0.0005

@@ -1,0 +1,15 @@
+from torch import nn
+
+
+class Backbone(nn.Module):
+    """Maps images (batch, channels, side, side) to features (batch, width). The width is found by trying.
+
+    The constructor gets `channels` and `image_size` if it has parameters of those names. It also runs whenever a
+    checkpoint is opened, so it reads no file and downloads nothing: that belongs in `load_start_weights`.
+    """
+
+    def __init__(self) -> None:  # not nn.Module's, whose signature would pass for taking any setting
+        super().__init__()
+
+    def load_start_weights(self) -> None:
+        """Called once, before training from scratch."""

@@ -1,0 +1,49 @@
+"""mini-Xception (Arriaga et al., arXiv:1710.07557) without its classifier: 48,880 parameters on grey input.
+
+Two unpadded convolutions, then four residual blocks that each halve the side. Wu et al. write that a ReLU follows
+every convolution; these are Arriaga's blocks, which have one ReLU each and none after the sum.
+"""
+
+from torch import Tensor, nn
+
+from ferlab.backbones.base import Backbone
+
+STEM_WIDTH = 8
+BLOCK_INPUTS = (8, 16, 32, 64)
+
+
+def _norm(width: int) -> nn.BatchNorm2d:
+    # Keras's epsilon, but PyTorch's momentum: at Keras's 0.01 the statistics lag a hundred steps behind the weights.
+    return nn.BatchNorm2d(width, eps=1e-3)
+
+
+def _stem_layer(inputs: int) -> nn.Sequential:
+    return nn.Sequential(nn.Conv2d(inputs, STEM_WIDTH, 3, bias=False), _norm(STEM_WIDTH), nn.ReLU(inplace=True))
+
+
+def _separable(inputs: int, outputs: int) -> nn.Sequential:
+    depthwise = nn.Conv2d(inputs, inputs, 3, padding=1, groups=inputs, bias=False)
+    return nn.Sequential(depthwise, nn.Conv2d(inputs, outputs, 1, bias=False), _norm(outputs))
+
+
+class _Block(nn.Module):
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__()
+        self.shortcut = nn.Sequential(nn.Conv2d(inputs, outputs, 1, bias=False), _norm(outputs))
+        self.main = nn.Sequential(
+            _separable(inputs, outputs), nn.ReLU(inplace=True), _separable(outputs, outputs), nn.MaxPool2d(3, 2, 1)
+        )
+
+    def forward(self, maps: Tensor) -> Tensor:
+        # The same function as a stride-2 convolution, whose backward pass crashes torch 2.14 on 8 channels at 96 px.
+        return self.shortcut(maps[:, :, ::2, ::2]) + self.main(maps)
+
+
+class MiniXception(Backbone):
+    def __init__(self, *, channels: int) -> None:
+        super().__init__()
+        self.stem = nn.Sequential(_stem_layer(channels), _stem_layer(STEM_WIDTH))
+        self.blocks = nn.Sequential(*(_Block(inputs, 2 * inputs) for inputs in BLOCK_INPUTS))
+
+    def forward(self, images: Tensor) -> Tensor:
+        return self.blocks(self.stem(images)).mean((2, 3))

@@ -1,0 +1,41 @@
+"""The command line. This module imports nothing heavy, so that `ferlab --help` answers at once."""
+
+import argparse
+import importlib
+import sys
+
+from ferlab.cli.exits import clean_exits
+
+COMMANDS = {
+    "train": "train, resume or show a run; with -m, a sweep",
+    "inspect": "count, check and draw what a data set holds",
+}
+EXAMPLES = """examples:
+  ferlab train                                 the built-in synthetic faces
+  ferlab train loss=cosine dataset=fer2013
+  ferlab train -m loss.s=5,10,15,20
+  ferlab inspect dataset=fer2013
+  ferlab train --help                          every choice and setting
+"""
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        prog="ferlab",
+        description="Facial expression recognition experiments.",
+        epilog=EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    commands = parser.add_subparsers(title="commands", dest="command", metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        commands.add_parser(name, help=summary)
+    _run(parser.parse_args(sys.argv[1:2] or ["--help"]).command, sys.argv[2:])
+
+
+def train() -> None:
+    _run("train", sys.argv[1:])
+
+
+def _run(command: str, arguments: list[str]) -> None:
+    with clean_exits():
+        importlib.import_module(f"ferlab.cli.{command}_command").main(arguments)

@@ -1,0 +1,131 @@
+"""From what the user typed to a checked config. Hydra does the composing; this adds short forms and plain errors."""
+
+import difflib
+import itertools
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from hydra import compose, initialize_config_dir
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.errors import HydraException, MissingConfigException, OverrideParseException
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
+
+from ferlab.errors import UserError, first_line
+
+if TYPE_CHECKING:
+    from ferlab.runs.config import RunConfig
+
+PACKAGE = Path(__file__).resolve().parents[1]
+CONF = PACKAGE / "conf" if (PACKAGE / "conf").is_dir() else PACKAGE.parents[1] / "conf"  # in a wheel, or a checkout
+PATH_KEY = re.compile(r"(output_dir|landmark_model|.*\.(root|weights|checkpoint|fer2013))")
+
+
+def expand(overrides: Sequence[str]) -> list[str]:
+    """Spell the short forms the way Hydra wants them."""
+    expanded = []
+    for override in overrides:
+        key, _, value = override.partition("=")
+        if key == "train_on":
+            names = re.findall(r"[\w-]+", value)
+            expanded += [f"+dataset@train_on.{name}={name}" for name in names]
+        elif key.startswith("trainer."):
+            expanded.append(f"++{override}")  # any of Lightning's arguments, listed in conf/ or not
+        elif PATH_KEY.fullmatch(key) and _is_plain_path(value):
+            escaped = re.sub(r"(\\*)('|$)", lambda end: 2 * end[1] + ("\\'" if end[2] else ""), value, count=0)
+            expanded.append(f"{key}='{Path(escaped).expanduser() if escaped.startswith('~') else escaped}'")
+        else:
+            expanded.append(override)
+    return expanded
+
+
+def _is_plain_path(value: str) -> bool:
+    """Hydra's grammar has no room for brackets or non-Latin letters. A comma still sweeps, unless the path exists."""
+    hydras = value in ("", "null") or value.startswith(("'", '"')) or "${" in value
+    return not hydras and ("," not in value or Path(value).exists())
+
+
+def grid(overrides: Sequence[str]) -> list[list[str]]:
+    """The overrides of each job of a sweep."""
+    with _plain_errors(overrides):
+        axes = [
+            [f"{override.get_key_element()}={value}" for value in override.sweep_string_iterator()]
+            if override.is_sweep_override()
+            else [str(override.input_line)]
+            for override in OverridesParser.create().parse_overrides(expand(overrides))
+        ]
+    return [list(job) for job in itertools.product(*axes)]
+
+
+def compose_tree(overrides: Sequence[str], config_dir: Path | None = None) -> DictConfig:
+    with _plain_errors(overrides, config_dir):
+        return _compose(expand(overrides), config_dir)
+
+
+def compose_config(overrides: Sequence[str], config_dir: Path | None = None) -> "RunConfig":
+    return typed(compose_tree(overrides, config_dir))
+
+
+def typed(tree: DictConfig) -> "RunConfig":
+    with _plain_errors([]):
+        plain: Any = OmegaConf.to_container(tree, resolve=True, throw_on_missing=True)
+    for dataset in (plain["dataset"], *plain["train_on"].values()):
+        dataset.pop("prefers", None)  # config.yaml has read it
+
+    from ferlab.parts import checked
+    from ferlab.runs.config import RunConfig
+
+    return checked("", plain, RunConfig)
+
+
+def _compose(overrides: Sequence[str], config_dir: Path | None) -> DictConfig:
+    search = [f"hydra.searchpath=['file://{config_dir.resolve()}']"] if config_dir else []
+    with initialize_config_dir(str(CONF), version_base="1.3"):
+        return compose("config", [*overrides, *search])
+
+
+@contextmanager
+def _plain_errors(overrides: Sequence[str], config_dir: Path | None = None) -> Iterator[None]:
+    try:
+        yield
+    except OverrideParseException as error:
+        raise UserError(
+            f"Cannot read {error.override!r}. Write key=value, and quote a value with odd characters: \"key='value'\"."
+        ) from None
+    except MissingConfigException as error:
+        group, _, choice = str(error.missing_cfg_file).rpartition("/")
+        options = error.options or []
+        raise UserError(
+            f"{group}={choice} is unknown.{_guess(choice, options)} Choices: {', '.join(options)}."
+        ) from None
+    except MissingMandatoryValue as error:
+        raise UserError(f"{error.full_key}= needs a value.") from None
+    except (HydraException, OmegaConfBaseException) as error:
+        if unknown := re.match(r"Could not override '([^']+)'", str(error)):
+            raise UserError(_unknown_key(unknown[1], overrides, config_dir)) from None
+        if "Ambiguous value" in str(error) or "Sweep parameters" in str(error):
+            raise UserError(f"{first_line(error)}. To sweep over the values, add -m.") from None
+        raise UserError(first_line(error)) from None
+
+
+def _unknown_key(key: str, overrides: Sequence[str], config_dir: Path | None) -> str:
+    groups = {path.name for path in CONF.iterdir() if path.is_dir()}
+    choices = [override for override in overrides if re.split("[=@]", override.lstrip("+"))[0] in {*groups, "train_on"}]
+    parent, _, name = key.rpartition(".")
+    section = OmegaConf.select(_compose(expand(choices), config_dir), parent)
+    known = (
+        [str(each) for each in section if each not in ("_target_", "prefers")]
+        if isinstance(section, DictConfig)
+        else []
+    )
+    if not parent:
+        return f"{key} is not a setting.{_guess(name, [*known, *groups])} `ferlab train --help` lists them."
+    chosen = next((choice for choice in choices if choice.startswith(f"{parent}=")), parent)
+    return f"{key} is not a setting.{_guess(name, known)} {chosen} has: {', '.join(known) or 'no settings'}."
+
+
+def _guess(word: str, known: Sequence[str]) -> str:
+    return "".join(f" Did you mean {match}?" for match in difflib.get_close_matches(word, known, 1))

@@ -1,0 +1,43 @@
+"""Finished checkpoints that a run builds on, and the proof that they have not seen the rows it holds out."""
+
+from pathlib import Path
+
+import numpy as np
+
+from ferlab.data.dataset import Dataset
+from ferlab.data.manifest import Indices
+from ferlab.data.splits import Split
+from ferlab.errors import UserError
+from ferlab.recognizers.checkpoint import Checkpoint, Provenance, load_checkpoint
+from ferlab.runs.folder import BEST
+
+# Data sets repeat a few of their images (FER2013 8%). Beyond this share it is the same rows under other names.
+DUPLICATE_SHARE = 0.5
+
+
+def borrow(path: Path, fold: int | None) -> Checkpoint:
+    """Open a checkpoint, or a run's folder; of a cross-validated run, the same fold's."""
+    if path.is_dir():
+        path = path / f"fold_{fold}" / BEST if (path / f"fold_{fold}").is_dir() else path / BEST
+    return load_checkpoint(path)
+
+
+def refuse_seen(path: Path, provenance: Provenance, dataset: Dataset, split: Split, *, on_test: bool) -> None:
+    """`on_test` is a protocol that selects on test anyway, and says so."""
+    checks = [("trained", provenance.trained_rows, "test", split.test)]
+    checks += [("trained", provenance.trained_rows, "validation", split.val)]
+    checks += [] if on_test else [("selected", provenance.validated_rows, "test", split.test)]
+    for verb, keys, role, rows in checks:
+        seen = int(np.isin(dataset.row_keys[rows], keys).sum())
+        if verb == "trained":
+            seen = max(seen, _renamed(provenance, dataset, rows))
+        if seen:
+            raise UserError(
+                f"{path} was {verb} on {seen:,} of this run's {len(rows):,} {role} rows, so its score would be "
+                "too good. Train it with the same data set, protocol, split_seed and fold as this run."
+            )
+
+
+def _renamed(provenance: Provenance, dataset: Dataset, rows: Indices) -> int:
+    seen = int(np.isin(dataset.image_hashes[rows], provenance.trained_images).sum())
+    return seen if seen > DUPLICATE_SHARE * len(rows) else 0

@@ -1,0 +1,94 @@
+"""From a config to its data: one data set, or several to train on and another to test on."""
+
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from ferlab.data.cache import open_manifest
+from ferlab.data.dataset import Dataset, concatenate, open_dataset
+from ferlab.data.splits import Splits, make_splits
+from ferlab.errors import UserError
+from ferlab.faces.preprocessing import Preprocessing
+from ferlab.runs.config import RunConfig
+
+FALLBACK_IMAGE_SIZE = 100
+
+
+class RunData:
+    """The rows of a run and their splits. The same rows open with any preprocessing, as ensemble members need."""
+
+    def __init__(self, config: RunConfig) -> None:
+        if config.train_on and (config.split_protocol().folds or config.fold is not None):
+            raise UserError("train_on= tests on the whole of another data set, so it has no folds. Drop one of them.")
+        self._config = config
+        self._tested = open_manifest(config.dataset)
+        self._trained = [open_manifest(spec, f"train_on.{name}") for name, spec in config.train_on.items()]
+        self._opened: dict[Preprocessing, Dataset] = {}
+        self.notices: list[str] = []
+        trained = self._trained or [self._tested]
+        self.preprocessing = Preprocessing(
+            size=config.image_size or max(manifest.image_size or FALLBACK_IMAGE_SIZE for manifest in trained),
+            channels=max(manifest.channels for manifest in trained),
+            **config.preprocess.model_dump(exclude={"gcn"}),
+        )
+        self.dataset = self.open(self.preprocessing)
+        if self.dataset.manifest.synthetic:
+            self.notices.insert(0, "Synthetic data: these faces are drawn, so scores say nothing about real ones.")
+        if self.dataset.skipped:
+            self.notices.append(f"Skipped {len(self.dataset.skipped):,} bad rows (skip_bad=true).")
+        if self.dataset.faceless:
+            self.notices.append(f"No face was found in {len(self.dataset.faceless):,} images, which are used whole.")
+
+    @cached_property
+    def splits(self) -> Splits:
+        splits = make_splits(self.dataset, self._config.split_protocol())
+        self.notices += splits.notices
+        return splits
+
+    def open(self, preprocessing: Preprocessing) -> Dataset:
+        if preprocessing not in self._opened:
+            config = self._config
+            tested, *trained = (
+                open_dataset(manifest, preprocessing, skip_bad=config.skip_bad, landmark_model=config.landmark_model)
+                for manifest in (self._tested, *self._trained)
+            )
+            self._opened[preprocessing] = self._across(trained, tested) if trained else tested
+        return self._opened[preprocessing]
+
+    def _across(self, trained: list[Dataset], tested: Dataset) -> Dataset:
+        known = {name for dataset in trained for name in dataset.manifest.classes}
+        splits = tested.manifest.splits
+        held_out = next(rows for name in ("test", "val", "", "train") if len(rows := np.flatnonzero(splits == name)))
+        tested = tested.take(held_out)
+        test_part = _only_classes(tested, known)
+        if len(test_part) < len(tested) and not self._opened:
+            unknown = ", ".join(name for name in tested.manifest.classes if name not in known)
+            self.notices.append(f"Left out {len(tested) - len(test_part):,} test rows of untrained classes: {unknown}.")
+        parts = [dataset.take(np.flatnonzero(dataset.manifest.splits != "test")) for dataset in trained]
+        if not all(len(part) for part in parts):
+            raise UserError("train_on= names a data set that is for testing only. Give that one as dataset=.")
+        # One set's validation rows would stand for all, so unless each has its own they train, and a part is held out.
+        if not all((part.manifest.splits == "val").any() for part in parts):
+            parts = [_as_split(part, "train") for part in parts]
+        return concatenate([*parts, _as_split(test_part, "test")])
+
+
+def _as_split(dataset: Dataset, split: str) -> Dataset:
+    return replace(dataset, manifest=replace(dataset.manifest, splits=np.full(len(dataset), split, dtype=object)))
+
+
+def _only_classes(dataset: Dataset, classes: set[str]) -> Dataset:
+    kept = np.flatnonzero([name in classes for name in dataset.manifest.classes])
+    dataset = dataset.take(np.flatnonzero(np.isin(dataset.manifest.labels, kept)))
+    manifest = dataset.manifest
+    if not len(dataset):
+        raise UserError(f"{manifest.name} has none of the classes that are trained: {', '.join(sorted(classes))}.")
+    votes = None if manifest.distributions is None else manifest.distributions[:, kept]
+    narrowed = replace(
+        manifest,
+        classes=tuple(manifest.classes[position] for position in kept),
+        labels=np.searchsorted(kept, manifest.labels),
+        distributions=None if votes is None else votes / votes.sum(1, keepdims=True),
+    )
+    return replace(dataset, manifest=narrowed)

@@ -1,0 +1,67 @@
+"""What makes a run the run it is: the settings that affect its result, and its data's fingerprint."""
+
+import hashlib
+import inspect
+import json
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from ferlab.errors import UserError
+from ferlab.parts import prepare
+from ferlab.runs.config import RunConfig
+from ferlab.runs.folder import BEST
+from ferlab.runs.trainers import Length, result_affecting
+
+PACKAGE = Path(__file__).parents[1]
+# Skipped rows show in the fingerprint.
+INCIDENTAL = {"logger", "output_dir", "workers", "landmark_model", "skip_bad", "score_test"}
+DATA_KEYS = ("dataset", "train_on")
+
+
+def settings_of(config: RunConfig) -> dict[str, Any]:
+    """Check every part, and flatten the config to one spelling: `loss.s=20` and `loss.s=20.0` are the same run."""
+    settings = config.model_dump(exclude=INCIDENTAL if config.protocol == "paper" else INCIDENTAL | {"paper"})
+    settings["length"] = [str(length) for length in Length.limits(config)]
+    settings["trainer"] = result_affecting(config.trainer)
+    # Without what is off, so that a later release can add a setting, off by default, and still resume this run.
+    return {key: value for key, value in _flatten("", settings) if value is not None and value is not False}
+
+
+def digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def code_hash(settings: Mapping[str, Any]) -> str:
+    """Of ferlab's source, and that of the user's own parts."""
+    targets = (prepare(key, {"_target_": name}).func for key, name in settings.items() if key.endswith("._target_"))
+    files = {*PACKAGE.rglob("*.py"), *(path for target in targets if (path := _source_file(target)))}
+    return digest(sorted(_file_hash(path) for path in files))
+
+
+def _flatten(key: str, value: Any) -> Iterator[tuple[str, Any]]:
+    if isinstance(value, Mapping):
+        if "_target_" in value:
+            value = {"_target_": value["_target_"]} | prepare(key, value).keywords
+        for name, item in value.items():
+            yield from _flatten(f"{key}.{name}".lstrip("."), item)
+    elif isinstance(value, list | tuple):
+        for position, item in enumerate(value):
+            yield from _flatten(f"{key}.{position}", item)
+    elif not isinstance(value, Path):
+        yield key, value
+    elif not key.startswith(DATA_KEYS):  # start weights and the like count by content, and data by its fingerprint
+        files = [value] if value.is_file() else sorted([*value.glob(BEST), *value.glob(f"fold_*/{BEST}")])
+        if not files:
+            raise UserError(f"{key}: {value} is neither a file nor the folder of a finished run.")
+        yield key, digest([_file_hash(path) for path in files])
+
+
+def _source_file(target: Any) -> Path | None:
+    path = Path(getattr(inspect.getmodule(target), "__file__", None) or "")
+    return path if path.is_file() else None  # a class from a notebook has none
+
+
+def _file_hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:16]

@@ -1,0 +1,146 @@
+"""A run from start to end. Each step leaves files that let a repeated command skip it."""
+
+import secrets
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from ferlab.console import err
+from ferlab.errors import UserError
+from ferlab.evaluation.predictions import RESERVED_COLUMNS
+from ferlab.files import read_json, write_json, write_text
+from ferlab.reports.run import write_report
+from ferlab.runs import hardware
+from ferlab.runs.config import RunConfig
+from ferlab.runs.data import RunData
+from ferlab.runs.folder import CONFIG, FORMAT, METRICS, OUTPUTS, RECORD, folder_name, owning
+from ferlab.runs.identity import code_hash, digest, settings_of
+from ferlab.runs.procedures import procedure_for
+from ferlab.runs.results import has_results, merge_folds, write_results
+from ferlab.runs.stage import Stage
+from ferlab.runs.tracking import tracking
+from ferlab.runs.trainers import device_of, make_trainer, precision_of
+
+
+@dataclass(frozen=True)
+class Result:
+    folder: Path
+    metrics: dict[str, Any]
+    notices: list[str]
+    repeated: bool  # the run had finished before
+
+
+class Job:
+    """A config that has passed every check, with its data open. Making one trains nothing and writes no run."""
+
+    def __init__(self, config: RunConfig) -> None:
+        self.config = config
+        if config.split_protocol().select_on_test and (config.refit or not config.score_test):
+            setting = "refit=true" if config.refit else "score_test=false"
+            raise UserError(f"{setting} cannot hold under this protocol=paper, where the test rows validate. Drop one.")
+        self.procedure = procedure_for(config)
+        settings = settings_of(config)
+        make_trainer(config)
+        self.data = RunData(config)
+        dataset = self.data.dataset
+        if clashes := set(dataset.manifest.classes).intersection(RESERVED_COLUMNS):
+            raise UserError(f"A class cannot be called {min(clashes)!r}, a column of predictions.csv. Rename it.")
+        self.procedure.check(Stage.of(config, self.data, self.data.splits.each[0], Path()))
+        self.settings = settings | {"image_size": self.data.preprocessing.size, "data fingerprint": dataset.fingerprint}
+        self.identity, self.code = digest(self.settings), code_hash(settings)
+
+    @property
+    def words(self) -> list[str]:
+        """The data set, network and loss, for a readable name."""
+        parts = (self.config.backbone or self.config.method, self.config.loss)
+        names = [part.get("name") or part["_target_"].rpartition(".")[2] for part in parts if part]
+        return [self.data.dataset.manifest.name, *(str(name).lower() for name in names)]
+
+    def tag(self, *, named: bool) -> str:
+        """A folder that the user did not name follows the code too, so an edited loss never gets an old result."""
+        return (self.identity if named else digest([self.identity, self.code]))[:8]
+
+    def run(self, command: Sequence[str], folder: Path | None = None) -> Result:
+        folder = folder or self.config.output_dir or OUTPUTS / folder_name(*self.words, self.tag(named=False))
+        with owning(folder, self.settings) as earlier:
+            repeated = bool(earlier.get("finished")) and has_results(folder, on_test=self.config.score_test)
+            if not repeated:
+                record = self._record(folder, command, earlier)
+                write_json(folder / RECORD, record)
+                write_text(folder / CONFIG, yaml.safe_dump(self.config.model_dump(mode="json"), sort_keys=False))
+                self._train(folder, record)
+                write_json(folder / RECORD, record | {"finished": True})
+            notices = read_json(folder / RECORD)["notices"]
+            if repeated and self.code != earlier["code"][-1]:
+                notices.append("The code has changed since this run finished. For a new result, use a new output_dir.")
+            return Result(folder, read_json(folder / METRICS), notices, repeated)
+
+    def _train(self, folder: Path, record: dict[str, Any]) -> None:
+        splits, labels = self.data.splits.each, self._labels()
+        sizes = ", ".join(f"{len(getattr(splits[0], name)):,} {name}" for name in ("train", "val", "test"))
+        folds = f" in the first of {len(splits)} folds" if len(splits) > 1 else ""
+        synthetic = " (synthetic)" if labels["data/synthetic"] else ""
+        err.print(f"{self.words[0]}{synthetic}: {sizes}{folds}. {record['facts']['hardware']}. Folder: {folder}")
+        hardware.keep_freed_memory()
+        with tracking(self.config, folder=folder, name=record["name"], run_id=record["wandb_id"]) as logger:
+            stages = [Stage.of(self.config, self.data, split, folder, logger) for split in splits]
+            for stage, split in zip(stages, splits, strict=True):
+                if not has_results(stage.folder, on_test=self.config.score_test):
+                    write_results(stage, split, self.procedure.fit(stage), labels)
+            if len(stages) > 1:
+                merge_folds(folder, [stage.folder for stage in stages], labels)
+            write_report(folder)
+            if logger:
+                logger.experiment.summary.update(read_json(folder / METRICS))
+
+    def _labels(self) -> dict[str, Any]:
+        """What stands beside the figures in metrics.json, so that none is quoted without its conditions."""
+        dataset = self.data.dataset
+        return {
+            "protocol": self.config.protocol,
+            "notices": " ".join(self.data.notices),
+            "data/name": dataset.manifest.name,
+            "data/synthetic": dataset.manifest.synthetic,
+            "data/fingerprint": dataset.fingerprint,
+            "data/skipped": len(dataset.skipped),
+            "data/faceless": len(dataset.faceless),
+        } | {f"data/{name}": fact for name, fact in dataset.manifest.facts.items()}
+
+    def _record(self, folder: Path, command: Sequence[str], earlier: dict[str, Any]) -> dict[str, Any]:
+        config, dataset = self.config, self.data.dataset
+        code = list(earlier.get("code", []))
+        code += [] if code[-1:] == [self.code] else [self.code]
+        changed = ["The code changed while this run was interrupted; run.json lists its hashes."] * (len(code) > 1)
+        excluded = {f"left out: {reason}": f"{count:,} rows" for reason, count in dataset.manifest.excluded.items()}
+        return {
+            "format": FORMAT,
+            "finished": False,
+            "name": folder.resolve().name,
+            "command": shlex.join(command),
+            "identity": self.identity,
+            "code": code,
+            "wandb_id": earlier.get("wandb_id") or secrets.token_hex(6),
+            "dataset": dataset.manifest.name,
+            "fingerprint": dataset.fingerprint,
+            "classes": dataset.manifest.classes,
+            "facts": dataset.manifest.facts
+            | excluded
+            | {
+                "split": self.data.splits.description + "; then refitted on those too" * config.refit,
+                "hardware": hardware.describe(device_of(config)) + f", {precision_of(config)}" * bool(config.optimizer),
+                "versions": ", ".join(f"{name} {version(name)}" for name in ("torch", "pytorch-lightning", "timm")),
+            },
+            "notices": self.data.notices + changed,
+            "skipped": dataset.skipped,
+            "faceless": dataset.faceless,
+            "settings": self.settings,
+        }
+
+
+def run(config: RunConfig, command: Sequence[str]) -> Result:
+    return Job(config).run(command)
