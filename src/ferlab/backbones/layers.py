@@ -31,7 +31,7 @@ class _TabulatedMish(torch.autograd.Function):
         return _look_up(_mish_tables()[0], maps)
 
     @staticmethod
-    def backward(context: Any, gradient: Tensor) -> Tensor:  # type: ignore[override]
+    def backward(context: Any, gradient: Tensor) -> Tensor:
         return _look_up(_mish_tables()[1], *context.saved_tensors).mul_(gradient)
 
 

@@ -24,6 +24,9 @@ class _MeanOverRows(Metric):
         self.add_state("total", torch.tensor(0, dtype=torch.float64), "sum")
         self.add_state("count", torch.tensor(0), "sum")
 
+    def per_row(self, p: Tensor, d: Tensor) -> Tensor:
+        raise NotImplementedError
+
     def update(self, preds: Tensor, target: Tensor) -> None:
         self.total += self.per_row(preds.double().clamp_min(TINY), target.double().clamp_min(TINY)).sum()
         self.count += len(target)

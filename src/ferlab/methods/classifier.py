@@ -112,7 +112,7 @@ class Classifier(pl.LightningModule):
             per_sample = self.loss(outputs, Targets(batch.labels, batch.distributions))
         weights = 1 if self.class_weights is None else self.class_weights[batch.labels]
         terms = {f"loss_{name}": (values * weights).mean() for name, values in per_sample.items()}
-        return terms | {"loss": sum(terms.values())}, outputs.logits
+        return terms | {"loss": torch.stack(list(terms.values())).sum()}, outputs.logits
 
     def _learning_rate(self) -> float:
         return self.trainer.optimizers[0].param_groups[0]["lr"]

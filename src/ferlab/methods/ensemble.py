@@ -10,10 +10,13 @@ minimises the validation NLL; its conclusion names a learned combiner without de
 each member is calibrated first, so that losses with different scales weigh fairly.
 """
 
+from typing import Any
+
 import pytorch_lightning as pl
 import torch
 from torch import Tensor
 from torch.nn import functional as F
+from torch.nn.utils import parameters_to_vector
 
 from ferlab.recognizers.fusion import Fusion, Rule
 
@@ -24,18 +27,18 @@ PRIOR_PRECISION = 10.0
 
 class Ensemble(pl.LightningModule):
     def __init__(self, *, fusion: Fusion, rule: Rule) -> None:
+        """`rule` is the one that the finished ensemble predicts by."""
         super().__init__()
         self.fusion, self.rule = fusion, rule
 
     def training_step(self, batch: tuple[Tensor, Tensor, Tensor]) -> Tensor:
         probabilities, labels, class_weights = batch  # every validation row: (rows, members, classes)
-        fits = sum(
-            F.cross_entropy(self.fusion(probabilities, rule), labels, class_weights) for rule in ("weighted", "learned")
-        )
-        prior = sum(weight.square().sum() for weight in self.fusion.combiner.parameters())
-        return fits + PRIOR_PRECISION / 2 * prior / len(labels)
+        weighted = F.cross_entropy(self.fusion(probabilities, "weighted"), labels, class_weights)
+        learned = F.cross_entropy(self.fusion(probabilities, "learned"), labels, class_weights)
+        prior = parameters_to_vector(self.fusion.combiner.parameters()).square().sum() * PRIOR_PRECISION / 2
+        return weighted + learned + prior / len(labels)
 
-    def configure_optimizers(self) -> tuple[list[torch.optim.Optimizer], list[dict[str, object]]]:
+    def configure_optimizers(self) -> Any:
         optimizer = torch.optim.Adam(self.fusion.parameters(), lr=0.05)
         scheduler = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, STEPS)
         return [optimizer], [{"scheduler": scheduler, "interval": "step"}]

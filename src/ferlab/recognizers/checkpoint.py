@@ -89,7 +89,7 @@ def load_checkpoint(path: Path) -> Checkpoint:
         recognizer.load_state_dict(weights)
     except RuntimeError as error:
         raise UserError(f"{path} does not fit today's code of its network: {first_line(error)}") from None
-    provenance = {
+    provenance: dict[str, Any] = {
         name: value.numpy() if isinstance(value, torch.Tensor) else value
         for name, value in content["ferlab"]["provenance"].items()
     }

@@ -49,7 +49,7 @@ class Network(Recognizer):
         self.width = embedding_size or features
         self.embedding = nn.Linear(features, embedding_size) if embedding_size else nn.Identity()
         self.head = build("head", head, width=self.width, classes=len(classes))
-        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.to(memory_format=torch.channels_last)
 
     def forward(self, faces: Tensor, *, tta: bool = False) -> Tensor:
         if not tta:

@@ -36,8 +36,7 @@ class Keeper(pl.Callback):
 
     def on_train_epoch_end(self, trainer: pl.Trainer, module: Any) -> None:
         step = trainer.global_step
-        # Lightning calls this again for the epoch that a resumed run was saved in.
-        if not self.plan.checks_at(step) or (self.history and self.history[-1]["step"] == step):
+        if not self.plan.checks_at(step):
             return
         row = {"step": step, "epoch": step / self.plan.steps_per_epoch} | module.measurements()
         self.history.append(row)
@@ -118,7 +117,9 @@ class ProgressBar(pl.Callback):
         self.bar.update(self.task, completed=trainer.global_step)
 
     def on_train_epoch_end(self, trainer: pl.Trainer, module: pl.LightningModule) -> None:
-        row = self.keeper.history[-1] if self.keeper.history else {}
+        if not self.keeper.plan.checks_at(trainer.global_step):
+            return
+        row = self.keeper.history[-1]
         formats = {"train/loss": "loss {:.3f}", "val/accuracy": "val accuracy {:.1%}"}
         scores = ", ".join(text.format(row[key]) for key, text in formats.items() if key in row)
         self.bar.update(self.task, scores=scores)
@@ -130,4 +131,5 @@ class ProgressBar(pl.Callback):
     def on_train_end(self, *_: Any) -> None:
         self.bar.live.stop()
 
-    on_exception = on_train_end
+    def on_exception(self, *_: Any) -> None:
+        self.bar.live.stop()

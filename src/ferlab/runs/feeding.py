@@ -52,7 +52,7 @@ class Feeder(pl.LightningDataModule):
         assert self.trainer is not None
         plan, step = self.plan, self.trainer.global_step
         epoch = step // plan.steps_per_epoch
-        steps = min(plan.steps_per_epoch, plan.steps - step)
+        steps = min(plan.steps_per_epoch, plan.steps - step) or 1  # Lightning asks even when none is left
         count = plan.steps_per_epoch * plan.samples_per_step
         draw = draw_epoch(
             self.labels,

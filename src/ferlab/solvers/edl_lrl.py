@@ -103,7 +103,7 @@ class EdlLrl(BaseEstimator):
         folds = list(GroupKFold(count, shuffle=True, random_state=self.random_state).split(features, groups=groups))
         tried: list[tuple[float, Scaling, float]] = []
         for scaling in SCALINGS if self.scaling == "auto" else (self.scaling,):
-            paths = [_Path(features, distributions, *fold, scaling) for fold in folds]
+            paths = [_Path(features, distributions, train, held, scaling) for train, held in folds]
             variance = float(Scaler.fit(scaling, features)(features).var(0).sum()) or 1.0
             losses: list[float] = []
             for lambda1 in variance * RELATIVE_LAMBDA1 if self.lambda1 == "auto" else [self.lambda1]:

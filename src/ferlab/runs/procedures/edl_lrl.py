@@ -157,7 +157,7 @@ def _recognizer(stage: Stage, solver: Solver, extractor: Recognizer | None) -> M
     bias = solver.intercept_ - weight @ solver.scaler_.mean
     recognizer = MaximumEntropy(
         classes=stage.dataset.manifest.classes,
-        extractor=extractor and extractor.spec,
+        extractor=extractor.spec if extractor else None,
         width=weight.shape[1],
         root=solver.scaler_.root,
     )
