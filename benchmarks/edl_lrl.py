@@ -65,7 +65,9 @@ def on_real_data(name):
     manifest = open_manifest(compose_config([f"dataset={name}"]).dataset)
     X, held_X, D, held_D = train_test_split(manifest.features, manifest.distributions, test_size=0.1, random_state=0)
     seconds, chosen = timed(lambda: EdlLrl().fit(X, D), repeats=1)
-    print(f"{name}, {len(X):,} rows. With the search: {seconds:.2f} s, KL {-chosen.score(held_X, held_D):.4f} on a tenth.")
+    print(
+        f"{name}, {len(X):,} rows. With the search: {seconds:.2f} s, KL {-chosen.score(held_X, held_D):.4f} on a tenth."
+    )
     met = race(X, D, chosen.scaling_, chosen.lambda1_)
     # For information: heavy ridges, under which plain L-BFGS also needs few steps.
     race(X, D, "standard", 3.0)

@@ -74,7 +74,9 @@ def images_per_second(config, backbone, side, channels, workers, steps):
     faces = Faces(steps * config.batch_size, side, channels, config.augment)
     model = Model(network(backbone, config.embedding_size, channels, faces.side))
     loader = torch.utils.data.DataLoader(faces, config.batch_size, shuffle=True, num_workers=workers)
-    pl.Trainer(max_epochs=1, devices=1, logger=False, enable_checkpointing=False, enable_progress_bar=False).fit(model, loader)
+    pl.Trainer(max_epochs=1, devices=1, logger=False, enable_checkpointing=False, enable_progress_bar=False).fit(
+        model, loader
+    )
     return config.batch_size * (len(model.ticks) - 1 - WARMUP) / (model.ticks[-1] - model.ticks[WARMUP])
 
 

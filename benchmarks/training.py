@@ -52,9 +52,15 @@ def ferlab_speed(case):
     with tempfile.TemporaryDirectory() as scratch:
         write_tree(Path(scratch, "data"), case)
         data = ["dataset=folder", f"dataset.root={scratch}/data", "dataset.cropped=true"]
-        run = [f"experiment={case.experiment}", f"trainer.max_steps={3 * case.plain_steps}", f"output_dir={scratch}/run"]
+        run = [
+            f"experiment={case.experiment}",
+            f"trainer.max_steps={3 * case.plain_steps}",
+            f"output_dir={scratch}/run",
+        ]
         command = [sys.executable, "-m", "ferlab", "train", *data, *run, "trainer.enable_progress_bar=false"]
-        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, env=os.environ | {"FERLAB_CACHE": f"{scratch}/cache"})
+        process = subprocess.Popen(
+            command, stdout=subprocess.DEVNULL, env=os.environ | {"FERLAB_CACHE": f"{scratch}/cache"}
+        )
         _, status, usage = os.wait4(process.pid, 0)
         if status:
             sys.exit("The ferlab run failed.")
@@ -65,7 +71,7 @@ def ferlab_speed(case):
 def plain_speed(case, workers):
     sizes = map(str, (case.side, case.channels, workers, case.plain_steps))
     command = [sys.executable, "-m", "benchmarks.plain_training", *sizes, case.experiment]
-    return float(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+    return float(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout.split()[-1])
 
 
 def main():

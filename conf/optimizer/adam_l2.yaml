@@ -2,5 +2,5 @@
 defaults:
   - adam
   - _self_
-lr: 0.001
+lr: 0.002
 weight_decay: 0.0001

@@ -74,3 +74,13 @@ def test_folds_average_scores_and_add_counts():
     folds = [{"test/accuracy": 0.5, "test/count": 10}, {"test/accuracy": 0.7, "test/count": 30}]
     expected = {"test/accuracy": 0.6, "test/count": 40, "test/accuracy_std": 0.02**0.5, "folds": 2}
     assert mean_over_folds(folds) == pytest.approx(expected)
+
+
+def test_distribution_scores_are_pyldls_also_with_zeros():
+    true = np.array([[0.5, 0.5, 0, 0], [0.1, 0.2, 0.3, 0.4], [1, 0, 0, 0]])
+    predicted = np.array([[0.4, 0.3, 0.3, 0], [0.25, 0.25, 0.25, 0.25], [0.7, 0.1, 0.15, 0.05]])
+    # What python-ldl 0.1.2 gives. benchmarks/edl_lrl.py asks it afresh, as it is too heavy to install for one test.
+    pyldl = {"chebyshev": 0.25, "clark": 1.0950823978, "canberra": 1.7996475202, "kl": 0.2766998889}
+    assert distribution_scores(predicted, true) == pytest.approx(
+        pyldl | {"cosine": 0.9092791333, "intersection": 11 / 15}
+    )

@@ -108,7 +108,10 @@ def _train(stage: Stage, plan: Plan, schedule_steps: int, schedule: Schedule | N
     )
     bar = [] if config.trainer.get("enable_progress_bar") is False else [ProgressBar(keeper)]
     # In epochs, the last cut short. Given max_steps, Lightning would resume as if from the middle of an epoch.
-    planned = {"max_epochs": math.ceil(plan.steps / plan.steps_per_epoch), "check_val_every_n_epoch": plan.epochs_per_check}
+    planned = {
+        "max_epochs": math.ceil(plan.steps / plan.steps_per_epoch),
+        "check_val_every_n_epoch": plan.epochs_per_check,
+    }
     planned |= {} if validates else {"limit_val_batches": 0}
     trainer = make_trainer(config, [keeper, stopwatch, *bar], **planned)
     trainer.fit(module, datamodule=feeder, ckpt_path=last if last.exists() else None, weights_only=True)
