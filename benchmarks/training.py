@@ -23,17 +23,18 @@ class Case(NamedTuple):
     experiment: str
     side: int
     channels: int
-    plain_steps: int  # ferlab takes three times as many
+    steps: int
+    plain_steps: int  # fewer, as they are slower
     target: float
 
 
 CASES = {
-    "mini_xception_48": Case("cosine_xception", 48, 1, 50, 2),
-    "mini_xception_100": Case("cosine_xception", 100, 3, 12, 5),
-    "spam_cnn_small": Case("spam_cnn_small", 48, 1, 16, 2),
-    "ensemble_small": Case("ensemble_small", 48, 1, 20, 2),
-    "spam_cnn": Case("spam_cnn", 48, 1, 7, 2),
-    "ensemble": Case("ensemble", 100, 1, 7, 2),
+    "mini_xception_48": Case("cosine_xception", 48, 1, 200, 50, 2),
+    "mini_xception_100": Case("cosine_xception", 100, 3, 80, 12, 5),
+    "spam_cnn_small": Case("spam_cnn_small", 48, 1, 50, 16, 2),
+    "ensemble_small": Case("ensemble_small", 48, 1, 60, 20, 2),
+    "spam_cnn": Case("spam_cnn", 48, 1, 16, 7, 2),
+    "ensemble": Case("ensemble", 100, 1, 16, 7, 2),
 }
 
 
@@ -54,7 +55,7 @@ def ferlab_speed(case):
         data = ["dataset=folder", f"dataset.root={scratch}/data", "dataset.cropped=true"]
         run = [
             f"experiment={case.experiment}",
-            f"trainer.max_steps={3 * case.plain_steps}",
+            f"trainer.max_steps={case.steps}",
             f"output_dir={scratch}/run",
         ]
         command = [sys.executable, "-m", "ferlab", "train", *data, *run, "trainer.enable_progress_bar=false"]

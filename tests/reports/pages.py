@@ -10,20 +10,17 @@ from scipy.special import softmax
 from ferlab.emotions import EMOTIONS
 from ferlab.evaluation.predictions import predictions_table, write_predictions
 from ferlab.files import write_json
+from tests.data.fakes import fake_dataset
 
 
 def make_run(folder, *, classes=EMOTIONS[:7], count=400, metrics=None, **record):
     """Write the files that every run has, and return its test predictions."""
     rng = np.random.default_rng(0)
     labels = rng.integers(len(classes), size=count)
-    table = predictions_table(
-        ids=np.arange(count).astype(str),
-        splits=rng.choice(["val", "test"], count),
-        labels=labels,
-        probabilities=softmax(2.2 * np.eye(len(classes))[labels] + rng.normal(size=(count, len(classes))), axis=1),
-        classes=classes,
-        fold=None,
-    )
+    splits = rng.choice(["val", "test"], count)
+    probabilities = softmax(2.2 * np.eye(len(classes))[labels] + rng.normal(size=(count, len(classes))), axis=1)
+    rows = fake_dataset(labels, classes=tuple(classes)).manifest
+    table = predictions_table(rows, "test", probabilities, fold=None).assign(split=splits)
     run = {"format": 1, "name": "demo-mini_xception-cosine-1a2b3c4d", "command": "ferlab train loss=cosine"}
     run |= {"identity": "1a2b3c4d", "dataset": "demo", "fingerprint": "5e6f7a8b", "classes": list(classes)}
     write_json(folder / "run.json", run | {"facts": {}, "notices": [], "skipped": [], "faceless": []} | record)

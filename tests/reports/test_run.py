@@ -101,10 +101,9 @@ def test_scores_stand_under_their_split(tmp_path):
 def test_rivals_keep_the_order_of_the_file(tmp_path):
     metrics = {"vote/test/accuracy": 0.7, "runs/a/test/kl": 0.1, "runs/a/val/accuracy": 0.6}
     make_run(tmp_path, metrics={f"compare/{key}": value for key, value in metrics.items()})
-    assert sections(tmp_path)["Side by side"].tables()[0] == [
-        ["", "Validation Accuracy", "Test Accuracy", "Test KL ↓"],
-        ["vote", "–", "70.00%", "–"],
-        ["runs/a", "60.00%", "–", "0.1000"],
+    assert sections(tmp_path)["Side by side"].tables() == [
+        [["Test", "Accuracy", "KL ↓"], ["vote", "70.00%", "–"], ["runs/a", "–", "0.1000"]],
+        [["Validation", "Accuracy"], ["runs/a", "60.00%"]],
     ]
 
 

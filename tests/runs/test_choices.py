@@ -42,6 +42,7 @@ def test_a_setting_takes_effect(train, change):
         ("+bach_size=3", "there is no such setting"),
         ("loss.s=-1", "loss.s=-1: it should be greater than 0"),
         ("loss.s=5,10", "add -m"),
+        ("hydra.run.dir=here", "output_dir="),
         ("loss.s", "Write key=value"),
         ("optimizer.lr=fast", "optimizer.lr='fast': it should be a valid number"),
         ("batch_size=1", "greater than or equal to 2"),

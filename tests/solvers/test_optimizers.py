@@ -36,13 +36,21 @@ def test_plateau_drops_where_torchs_does():
     losses = [5, 4, 4.5, 4.2, 4.1, 4.3, 3, 3.1, 3.2, 3.3, 3.4, 3.5, 3.6, 3.7, 2, 2.1, 2.2, 1, 1, 1]
     optimizer = torch.optim.SGD([torch.zeros(1)], lr=1)
     theirs = torch.optim.lr_scheduler.ReduceLROnPlateau(optimizer, factor=0.2, patience=2, threshold=0)
-    ours = Plateau(factor=0.2, patience=3 / 20)
+    ours = Plateau(factor=0.2, patience=3 / 20, latest=0.7)
     for epoch, loss in enumerate(losses, 1):
         theirs.step(loss)
         ours.observe(epoch / 20, loss)
         assert ours.factor_at(epoch / 20) == pytest.approx(optimizer.param_groups[0]["lr"])
     assert len(ours.drops) == 3
     assert ours.factor_at(0.1) == 1  # a refit replays the drops from the start
+
+
+@pytest.mark.parametrize(("latest", "last_factor"), [(0.7, 0.2), (None, 1)])
+def test_a_loss_that_never_stalls_still_gets_one_drop(latest, last_factor):
+    schedule = Plateau(factor=0.2, patience=0.1, latest=latest)
+    for epoch in range(1, 11):
+        schedule.observe(epoch / 10, 1 / epoch)
+    assert [schedule.factor_at(progress) for progress in (0.69, 0.7, 1)] == [1, last_factor, last_factor]
 
 
 def test_cosine_schedule():

@@ -4,7 +4,10 @@ Two unpadded convolutions, then four residual blocks that each halve the side. W
 every convolution; these are Arriaga's blocks, which have one ReLU each and none after the sum.
 """
 
+from typing import cast
+
 from torch import Tensor, nn
+from torch.nn import functional as F
 
 from ferlab.backbones.base import Backbone
 
@@ -21,9 +24,17 @@ def _stem_layer(inputs: int) -> nn.Sequential:
     return nn.Sequential(nn.Conv2d(inputs, STEM_WIDTH, 3, bias=False), _norm(STEM_WIDTH), nn.ReLU(inplace=True))
 
 
-def _separable(inputs: int, outputs: int) -> nn.Sequential:
-    depthwise = nn.Conv2d(inputs, inputs, 3, padding=1, groups=inputs, bias=False)
-    return nn.Sequential(depthwise, nn.Conv2d(inputs, outputs, 1, bias=False), _norm(outputs))
+class _Separable(nn.Sequential):
+    def __init__(self, inputs: int, outputs: int) -> None:
+        depthwise = nn.Conv2d(inputs, inputs, 3, padding=1, groups=inputs, bias=False)
+        super().__init__(depthwise, nn.Conv2d(inputs, outputs, 1, bias=False), _norm(outputs))
+
+    def forward(self, maps: Tensor) -> Tensor:
+        depthwise, pointwise, norm = cast(tuple[nn.Conv2d, ...], tuple(self))
+        if depthwise.in_channels > STEM_WIDTH:
+            return super().forward(maps)
+        # On so few channels, the one dense convolution that the two amount to is faster than they are.
+        return norm(F.conv2d(maps, pointwise.weight * depthwise.weight.transpose(0, 1), padding=1))
 
 
 class _Block(nn.Module):
@@ -31,12 +42,14 @@ class _Block(nn.Module):
         super().__init__()
         self.shortcut = nn.Sequential(nn.Conv2d(inputs, outputs, 1, bias=False), _norm(outputs))
         self.main = nn.Sequential(
-            _separable(inputs, outputs), nn.ReLU(inplace=True), _separable(outputs, outputs), nn.MaxPool2d(3, 2, 1)
+            _Separable(inputs, outputs), nn.ReLU(inplace=True), _Separable(outputs, outputs), nn.MaxPool2d(3, 2, 1)
         )
 
     def forward(self, maps: Tensor) -> Tensor:
         # The same function as a stride-2 convolution, whose backward pass crashes torch 2.14 on 8 channels at 96 px.
-        return self.shortcut(maps[:, :, ::2, ::2]) + self.main(maps)
+        # Sliced with the channels last, or its gradient would come back in the other layout and be slow to add.
+        subsampled = maps.permute(0, 2, 3, 1)[:, ::2, ::2].contiguous().permute(0, 3, 1, 2)
+        return self.main(maps) + self.shortcut(subsampled)
 
 
 class MiniXception(Backbone):

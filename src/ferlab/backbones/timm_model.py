@@ -49,12 +49,13 @@ class Timm(Backbone):
         import timm
 
         try:
-            self.model = timm.create_model(self.name, pretrained=True, **self.options)
+            pretrained = timm.create_model(self.name, pretrained=True, **self.options)
         except Exception as error:  # the hub client's errors share no base class
             raise UserError(
                 f"The pretrained weights of {self.name} could not be fetched: {first_line(error)}\n"
                 "Check the connection, or download them and pass backbone.weights=FILE."
             ) from None
+        self.model.load_state_dict(pretrained.state_dict())
 
     def _load_file(self, path: Path) -> None:
         from timm.models import load_state_dict

@@ -2,6 +2,7 @@
 
 import difflib
 import itertools
+import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from hydra import compose, initialize_config_dir
 from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
@@ -21,7 +23,7 @@ if TYPE_CHECKING:
 
 PACKAGE = Path(__file__).resolve().parents[1]
 CONF = PACKAGE / "conf" if (PACKAGE / "conf").is_dir() else PACKAGE.parents[1] / "conf"  # in a wheel, or a checkout
-PATH_KEY = re.compile(r"(output_dir|landmark_model|.*\.(root|weights|checkpoint|fer2013))")
+PATH_KEY = re.compile(r"(output_dir|landmark_model|.*\.(root|weights|images|fer2013))")
 
 
 def expand(overrides: Sequence[str]) -> list[str]:
@@ -29,14 +31,15 @@ def expand(overrides: Sequence[str]) -> list[str]:
     expanded = []
     for override in overrides:
         key, _, value = override.partition("=")
+        if key.lstrip("+").startswith(("hydra.", "hydra/")):
+            raise UserError(f"{key} would have no effect. A run's folder is output_dir=, and -m runs its jobs in turn.")
         if key == "train_on":
             names = re.findall(r"[\w-]+", value)
             expanded += [f"+dataset@train_on.{name}={name}" for name in names]
         elif key.startswith("trainer."):
             expanded.append(f"++{override}")  # any of Lightning's arguments, listed in conf/ or not
         elif PATH_KEY.fullmatch(key) and _is_plain_path(value):
-            escaped = re.sub(r"(\\*)('|$)", lambda end: 2 * end[1] + ("\\'" if end[2] else ""), value, count=0)
-            expanded.append(f"{key}='{Path(escaped).expanduser() if escaped.startswith('~') else escaped}'")
+            expanded.append(f"{key}={QuotedString(os.path.expanduser(value), Quote.single).with_quotes()}")
         else:
             expanded.append(override)
     return expanded

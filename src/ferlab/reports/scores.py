@@ -78,19 +78,23 @@ def scores_section(metrics: Metrics) -> Section:
     tables: list[Block] = [_score_table(metrics, title, group) for title, group in groups.items() if group]
     if training := [[label, text.format(metrics[key])] for key, (label, text) in _TRAINING.items() if key in metrics]:
         tables.append(Table(["Training", ""], training))
+    if weights := [[key.partition("/")[2], f"{metrics[key]:.3f}"] for key in metrics if key.startswith("weight/")]:
+        tables.append(Table(["Member", "Weight"], weights))
     return Section("Scores", [Row(tables[start : start + 2]) for start in range(0, len(tables), 2)])
 
 
 def comparison_section(metrics: Metrics) -> Section:
-    scores: dict[str, dict[tuple[str, str], float]] = {}
+    scores: dict[str, dict[str, dict[str, float]]] = {"test": {}, "val": {}}  # by split, rival and score
     for key, value in metrics.items():
         if match := re.fullmatch(r"compare/(.+)/(val|test)/([^/]+)", key):
-            scores.setdefault(match[1], {})[match[2], match[3]] = value
-    present = [column for row in scores.values() for column in row]
-    columns = [(split, name) for split in SPLIT_TITLES for name in _ordered(n for s, n in present if s == split)]
-    header = ["", *(f"{SPLIT_TITLES[split]}\n{_label(name)}" for split, name in columns)]
-    rows = [[rival, *(_text(name, row.get((split, name))) for split, name in columns)] for rival, row in scores.items()]
-    return Section("Side by side", [Table(header, rows)] if rows else [])
+            scores[match[2]].setdefault(match[1], {})[match[3]] = value
+    tables = []
+    for split, rivals in scores.items():
+        names = _ordered(name for row in rivals.values() for name in row)
+        rows = [[rival, *(_text(name, row.get(name)) for name in names)] for rival, row in rivals.items()]
+        header = [SPLIT_TITLES[split], *(_label(name).removesuffix(" after the temperature") for name in names)]
+        tables += [Table(header, rows)] if rows else []
+    return Section("Side by side", tables)
 
 
 def _score_table(metrics: Metrics, title: str, names: Sequence[str]) -> Table:

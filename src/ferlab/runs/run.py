@@ -56,9 +56,10 @@ class Job:
 
     @property
     def words(self) -> list[str]:
-        """The data set, network and loss, for a readable name."""
-        parts = (self.config.backbone or self.config.method, self.config.loss)
-        names = [part.get("name") or part["_target_"].rpartition(".")[2] for part in parts if part]
+        """The data set, then the network and loss or else the method, for a readable name."""
+        config = self.config
+        parts = (config.backbone, config.loss) if config.backbone and config.loss else (config.method,)
+        names = [part.get("name") or part["_target_"].rpartition(".")[2] for part in parts]
         return [self.data.dataset.manifest.name, *(str(name).lower() for name in names)]
 
     def tag(self, *, named: bool) -> str:
@@ -115,7 +116,7 @@ class Job:
         config, dataset = self.config, self.data.dataset
         code = list(earlier.get("code", []))
         code += [] if code[-1:] == [self.code] else [self.code]
-        changed = ["The code changed while this run was interrupted; run.json lists its hashes."] * (len(code) > 1)
+        changed = ["This run was continued with changed code; run.json lists the hashes."] * (len(code) > 1)
         excluded = {f"left out: {reason}": f"{count:,} rows" for reason, count in dataset.manifest.excluded.items()}
         return {
             "format": FORMAT,

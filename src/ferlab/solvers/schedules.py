@@ -23,16 +23,22 @@ class Schedule:
 
 @dataclass(kw_only=True)
 class Plateau(Schedule):
-    """Multiply by `factor` whenever the validation loss has not fallen for `patience` of the run."""
+    """Multiply by `factor` whenever the validation loss has not fallen for `patience` of the run.
+
+    A noisy loss can keep setting records by chance and leave the model at the first rate, several points worse. So if
+    there has been no drop by `latest`, one comes then.
+    """
 
     factor: Factor
     patience: Share
+    latest: Annotated[float, Field(gt=0, le=1)] | None
     drops: list[float] = field(default_factory=list)  # the progress at each, so that a refit can replay them
     lowest_loss: float = math.inf
     waiting_since: float = 0.0
 
     def factor_at(self, progress: float) -> float:
-        return self.factor ** sum(drop <= progress + ROUNDING for drop in self.drops)
+        forced = [self.latest] if self.latest and not any(drop <= self.latest for drop in self.drops) else []
+        return self.factor ** sum(drop <= progress + ROUNDING for drop in self.drops + forced)
 
     def observe(self, progress: float, validation_loss: float) -> None:
         if validation_loss < self.lowest_loss:
