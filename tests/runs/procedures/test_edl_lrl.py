@@ -73,7 +73,7 @@ def test_the_fixed_values_and_a_limit_on_rounds(train, sjaffe):
 
 def test_refusals(train, sjaffe, tmp_path):
     train("folds=2", "fold=0", folder="network")
-    with pytest.raises(UserError, match="trained on .* test rows"):
+    with pytest.raises(UserError, match=r"trained on .* test rows"):
         train(*EDL, "folds=2", "fold=1", "checkpoints=[network]")
     with pytest.raises(UserError, match="sjaffe has its own"):
         train(*EDL, *sjaffe, "checkpoints=[network]")
