@@ -1,5 +1,5 @@
 # @package _global_
-# Wu et al. 2019. The same as the defaults, but it holds against what a data set prefers.
+# Wu et al. 2019. The same as the defaults, but its length holds on the demo faces too.
 defaults:
   - override /method: classifier
   - override /backbone: mini_xception

@@ -6,4 +6,4 @@ defaults:
   - override /optimizer: adabound_l2
   - _self_
 
-length: 80 epochs
+length: 60 epochs

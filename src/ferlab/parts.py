@@ -35,8 +35,14 @@ def prepare(key: str, spec: Spec) -> partial[Any]:
 def build(key: str, spec: Spec, **derived: Any) -> Any:
     """Make the part. Of the `derived` values, such as the class count, it gets those that it has a parameter for."""
     part = prepare(key, spec)
-    wanted = inspect.signature(part.func).parameters
-    return part(**{name: value for name, value in derived.items() if name in wanted or _takes_any(wanted)})
+    signature = inspect.signature(part.func)
+    wanted = signature.parameters
+    given = {name: value for name, value in derived.items() if name in wanted or _takes_any(wanted)}
+    try:
+        signature.bind(**part.keywords | given)
+    except TypeError as error:
+        raise UserError(f"{key} ({spec['_target_']}) is {error}. Add it, as in +{key}.NAME=VALUE.") from None
+    return part(**given)
 
 
 def checked(key: str, value: Any, annotation: Any) -> Any:

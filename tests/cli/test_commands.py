@@ -39,8 +39,11 @@ def test_the_script_trains_with_no_noise(tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["run"]
 
 
-@pytest.mark.parametrize("arguments", [["--help"], ["train", "--help"], ["train", "los=cosine"]])
-def test_help_and_typos_do_not_wait_for_torch(arguments):
+@pytest.mark.parametrize(
+    "arguments",
+    [["--help"], ["train", "--help"], ["train", "los=cosine"], ["train", "dataset=rafdb", "dataset.root=nowhere"]],
+)
+def test_help_typos_and_missing_data_do_not_wait_for_torch(arguments):
     done = subprocess.run(
         [sys.executable, "-X", "importtime", "-m", "ferlab", *arguments], capture_output=True, text=True
     )
@@ -71,7 +74,7 @@ def test_a_bad_job_stops_the_sweep_before_it_starts(ferlab, tmp_path):
 
 def test_a_job_that_fails_lets_the_rest_finish(ferlab, tmp_path):
     status, printed = ferlab("train", "-m", *tiny("optimizer=sgd", "optimizer.lr=1e30,0.1"))
-    assert (status, len(list(tmp_path.glob("outputs/sweep-demo-optimizer.lr/*/metrics.json")))) == (1, 1)
+    assert (status, len(list(tmp_path.glob("outputs/sweep-demo/*/metrics.json")))) == (1, 1)
     assert "1 of 2 jobs failed" in printed
 
 

@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
 import torch
+from PIL import Image
 from scipy.optimize import minimize
 from torchvision.transforms.v2.functional import ten_crop
 
+from ferlab import UserError
 from ferlab.methods.ensemble import STEPS, Ensemble
 from ferlab.recognizers import Network
 from ferlab.recognizers.fusion import Fusion, in_classes
@@ -59,7 +61,11 @@ def test_votes_outweigh_confidence_and_confidence_breaks_ties():
 def fitted(probabilities, labels):
     torch.manual_seed(0)
     fusion = Fusion(*probabilities.shape[1:])
-    batch = torch.tensor(probabilities).float(), torch.tensor(labels), torch.ones(probabilities.shape[2])
+    batch = (
+        torch.tensor(probabilities).float(),
+        torch.eye(probabilities.shape[2])[labels],
+        torch.ones(probabilities.shape[2]),
+    )
     solver_trainer().fit(Ensemble(fusion=fusion, rule="weighted"), iter([batch] * STEPS))
     return fusion.requires_grad_(False), batch[0]
 
@@ -82,3 +88,10 @@ def test_the_learned_combiner_finds_what_no_average_can():
         rule: (fusion(probabilities, rule).argmax(1).numpy() == labels).mean() for rule in ("weighted", "learned")
     }
     assert accuracy["weighted"] < 0.8 < 0.95 < accuracy["learned"]
+
+
+def test_predict_takes_pil_images_and_tells_one_face_from_a_list():
+    model, face = network("none", crop=24), np.random.default_rng(0).integers(0, 256, (30, 30, 3), np.uint8)
+    assert model.predict([Image.fromarray(face)]) == model.predict([face])
+    with pytest.raises(UserError, match="list of faces"):
+        model.predict(face)

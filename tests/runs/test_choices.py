@@ -7,6 +7,7 @@ import pytest
 import yaml
 
 from ferlab import UserError
+from ferlab.backbones import MiniXception
 from ferlab.cli.compose import CONF, compose_config, grid
 from ferlab.runs.identity import settings_of
 from ferlab.solvers.edl_lrl import EdlLrl
@@ -17,7 +18,17 @@ GROUPS = ("backbone", "loss", "optimizer", "scheduler", "augment")
 CHOICES = [f"{group}={path.stem}" for group in GROUPS for path in sorted((CONF / group).glob("*.yaml"))]
 
 
-@pytest.mark.parametrize("choice", [*CHOICES, "embedding_size=null", "trainer.precision=bf16-mixed"])
+@pytest.mark.parametrize(
+    "choice",
+    [
+        *CHOICES,
+        "embedding_size=null",
+        "trainer.limit_val_batches=0.1",
+        "trainer.devices=null",
+        "optimizer._target_=torch.optim.RMSprop",
+        "trainer.precision=bf16-mixed",
+    ],
+)
 def test_every_choice_trains(train, choice):
     result = train(choice, *NEEDS.get(choice, []))
     assert result.metrics["test/count"] == 14
@@ -42,6 +53,9 @@ def test_a_setting_takes_effect(train, change):
         ("+bach_size=3", "there is no such setting"),
         ("loss.s=-1", "loss.s=-1: it should be greater than 0"),
         ("loss.s=5,10", "add -m"),
+        ("backbone._target_=ferlab.backbones.SpamCnn", "missing a required argument: 'width'"),
+        ("backbone._target_=tests.runs.test_choices.factory", "cannot go into a checkpoint"),
+        ("train_on=[rafdb],[affectnet]", "cannot be swept"),
         ("hydra.run.dir=here", "output_dir="),
         ("loss.s", "Write key=value"),
         ("optimizer.lr=fast", "optimizer.lr='fast': it should be a valid number"),
@@ -72,6 +86,14 @@ def test_refused_before_any_work(train, tmp_path, overrides, message):
         train(*overrides.split())
     assert message in str(refusal.value)
     assert not (tmp_path / "run").exists()
+
+
+def factory(channels):
+    return MiniXception(channels=channels)
+
+
+def test_off_and_unset_are_different_runs():
+    assert settings("dataset=folder", "dataset.cropped=false") != settings("dataset=folder")
 
 
 def settings(*overrides):

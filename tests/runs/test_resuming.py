@@ -9,8 +9,9 @@ import time
 
 import pytest
 
-from ferlab import files
+from ferlab import UserError, files
 from ferlab.methods import Classifier
+from ferlab.runs.results import write_results
 from tests.tiny import table, tiny
 
 # Between them: dropout, centres, a plateau that drops, AdaBound's state, sparse checks, members, folds and a refit.
@@ -85,3 +86,33 @@ def test_signals_to_a_real_process(train, tmp_path):
         assert process.returncode == status
         assert "Traceback" not in errors
     assert_same_outcome(train("length=40epochs"), train("length=40epochs", folder="unbroken"))
+
+
+def break_second_fold(monkeypatch):
+    def write(stage, *arguments):
+        if stage.fold == 1:
+            raise Broken
+        write_results(stage, *arguments)
+
+    monkeypatch.setattr("ferlab.runs.run.write_results", write)
+
+
+def test_some_scored_folds_never_pass_for_all(train, monkeypatch):
+    train("folds=2", "score_test=false")
+    with monkeypatch.context() as patch, pytest.raises(Broken):  # noqa: PT012
+        break_second_fold(patch)
+        train("folds=2")
+    assert not any("test/" in key for key in train("folds=2", "score_test=false").metrics)
+    assert train("folds=2").metrics["test/count"] == 70
+
+
+def test_a_broken_run_is_neither_fused_nor_taken_over(train, monkeypatch, tmp_path):
+    break_second_fold(monkeypatch)
+    with pytest.raises(Broken):
+        train("folds=2")
+    with pytest.raises(UserError, match="has not finished"):
+        train("experiment=fusion", "checkpoints=[run,run]", "folds=2", folder="fused")
+    for checkpoint in tmp_path.rglob("*.ckpt"):
+        checkpoint.unlink()
+    with pytest.raises(UserError, match="a different run"):
+        train("folds=2", "loss=softmax")

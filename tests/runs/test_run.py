@@ -217,6 +217,18 @@ def test_training_on_some_sets_and_testing_on_another(train, tmp_path, monkeypat
     assert result.metrics["train/count"] + result.metrics["val/count"] == 14 + 7  # neither set's own test rows
 
 
+def test_training_on_part_of_the_test_set_is_refused(train, tmp_path):
+    layouts.ck48(tmp_path / "ck", subjects=4, image=noise(seed=0))
+    with pytest.raises(UserError, match="56 of 84 test rows are training or validation rows too"):
+        train(
+            "dataset=ckplus",
+            "dataset.root=ck",
+            "train_on=[ckplus]",
+            "train_on.ckplus.root=ck",
+            "train_on.ckplus.last_frames=2",
+        )
+
+
 def test_test_rows_of_untrained_classes_are_left_out_and_counted(train, tmp_path):
     layouts.rafdb(tmp_path / "raf", image=noise(seed=0))
     layouts.affectnet_newer(tmp_path / "aff", image=noise(seed=1))

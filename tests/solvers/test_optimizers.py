@@ -11,7 +11,7 @@ def test_adabound_follows_its_paper_with_l2_and_a_schedule():
     torch.manual_seed(0)
     weight = torch.randn(6, dtype=torch.float64, requires_grad=True)
     expected, mean, square = weight.detach().clone(), 0, 0
-    optimizer = adabound(parameters=[weight], lr=0.01, final_lr=0.1, gamma=0.01, weight_decay=0.05)
+    optimizer = adabound([weight], lr=0.01, final_lr=0.1, gamma=0.01, weight_decay=0.05)
     for step in range(1, 200):
         lr = optimizer.param_groups[0]["lr"] = 0.01 * 0.99**step
         weight.grad = torch.randn_like(weight) * torch.logspace(-3, 2, 6)

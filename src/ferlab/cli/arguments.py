@@ -13,13 +13,14 @@ class _Parser(argparse.ArgumentParser):
         return shlex.split(arg_line, comments=True)
 
 
-def parse(command: str, arguments: list[str], *, sweeps: bool) -> argparse.Namespace:
+def parse(command: str, arguments: list[str], *, trains: bool) -> argparse.Namespace:
     parser = _Parser(prog=f"ferlab {command}", fromfile_prefix_chars="@")
     parser.add_argument("overrides", nargs="*", metavar="key=value", help="settings, or @FILE that holds them")
     parser.add_argument(
         "-cd", "--config-dir", type=Path, metavar="FOLDER", help="more config groups, laid out like conf/"
     )
-    if sweeps:
+    if trains:
+        parser.add_argument("-c", "--cfg", choices=["job"], help="print the config, and run nothing")
         parser.add_argument("-m", "--multirun", action="store_true", help="sweep over comma-separated values")
     options = parser.parse_intermixed_args(arguments)
     if options.config_dir and not options.config_dir.is_dir():

@@ -34,6 +34,8 @@ def expand(overrides: Sequence[str]) -> list[str]:
         if key.lstrip("+").startswith(("hydra.", "hydra/")):
             raise UserError(f"{key} would have no effect. A run's folder is output_dir=, and -m runs its jobs in turn.")
         if key == "train_on":
+            if not re.fullmatch(r"\[[^][]*]|[\w-]+", value):
+                raise UserError(f"{override} should be one list, like train_on=[rafdb,affectnet]. It cannot be swept.")
             names = re.findall(r"[\w-]+", value)
             expanded += [f"+dataset@train_on.{name}={name}" for name in names]
         elif key.startswith("trainer."):
@@ -63,17 +65,9 @@ def grid(overrides: Sequence[str]) -> list[list[str]]:
     return [list(job) for job in itertools.product(*axes)]
 
 
-def compose_tree(overrides: Sequence[str], config_dir: Path | None = None) -> DictConfig:
-    with _plain_errors(overrides, config_dir):
-        return _compose(expand(overrides), config_dir)
-
-
 def compose_config(overrides: Sequence[str], config_dir: Path | None = None) -> "RunConfig":
-    return typed(compose_tree(overrides, config_dir))
-
-
-def typed(tree: DictConfig) -> "RunConfig":
-    with _plain_errors([]):
+    with _plain_errors(overrides, config_dir):
+        tree = _compose(expand(overrides), config_dir)
         plain: Any = OmegaConf.to_container(tree, resolve=True, throw_on_missing=True)
     for dataset in (plain["dataset"], *plain["train_on"].values()):
         dataset.pop("prefers", None)  # config.yaml has read it

@@ -19,7 +19,7 @@ from ferlab.runs.folder import OUTPUTS, folder_name
 
 
 def main(arguments: list[str]) -> None:
-    options = parse("inspect", arguments, sweeps=False)
+    options = parse("inspect", arguments, trains=False)
     config = compose_config(options.overrides, options.config_dir)
     data = RunData(config)
     refusal = None

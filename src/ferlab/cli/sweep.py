@@ -17,13 +17,12 @@ def sweep(overrides: list[str], config_dir: Path | None) -> None:
     swept = [position for position, values in enumerate(zip(*points, strict=True)) if len(set(values)) > 1]
     titles = [" ".join(point[position].lstrip("+") for position in swept) for point in points]
     jobs = [_checked(title, point, config_dir) for title, point in zip(titles, points, strict=True)]
-    axes = [points[0][position].lstrip("+").partition("=")[0] for position in swept]
     shared = ["--config-dir", str(config_dir)] if config_dir else []
 
     results: dict[str, Result | None] = {}
     for number, (title, point, job) in enumerate(zip(titles, points, jobs, strict=True), 1):
         err.print(f"\nJob {number} of {len(jobs)}: {title}", style="bold")
-        parent = job.config.output_dir or OUTPUTS / folder_name("sweep", jobs[0].words[0], *axes)
+        parent = job.config.output_dir or OUTPUTS / folder_name("sweep", job.words[0])
         tag = job.tag(named=job.config.output_dir is not None)
         # Found by its tag, since the readable part changes when the grid gains an axis.
         folder = next(parent.glob(f"*-{tag}"), parent / folder_name(*(title.split() or job.words), tag))

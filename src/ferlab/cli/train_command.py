@@ -1,28 +1,43 @@
 """`ferlab train`: one run, or with -m a sweep."""
 
+import os
 import sys
+from typing import TYPE_CHECKING
 
 import hydra
 
 from ferlab.cli.arguments import parse
-from ferlab.cli.compose import CONF, compose_config, expand
+from ferlab.cli.compose import CONF, compose_config, grid
 
-HYDRA_QUERIES = {"--help", "-h", "--hydra-help", "--cfg", "-c", "--info", "-i"}
+if TYPE_CHECKING:
+    from ferlab.runs.config import RunConfig
 
 
 def main(arguments: list[str]) -> None:
-    if HYDRA_QUERIES.intersection(argument.partition("=")[0] for argument in arguments):
-        sys.argv[1:] = expand(arguments)
+    if {"--help", "-h"}.intersection(arguments):  # Hydra's lists the groups and the config
+        sys.argv[1:] = ["--help"]
         return hydra.main(config_path=str(CONF), config_name="config", version_base="1.3")(lambda _: None)()
-    options = parse("train", arguments, sweeps=True)
+    options = parse("train", arguments, trains=True)
+    if options.cfg:
+        points = grid(options.overrides) if options.multirun else [options.overrides]
+        return print("---\n".join(compose_config(point, options.config_dir).as_yaml() for point in points), end="")
     if options.multirun:
         from ferlab.cli.sweep import sweep
 
         return sweep(options.overrides, options.config_dir)
     config = compose_config(options.overrides, options.config_dir)
+    _refuse_missing_data(config)
 
-    # Only now, so that a typo is refused without waiting for torch.
+    # Only now, so that those mistakes are refused without waiting for torch.
     from ferlab.cli.summary import print_summary
     from ferlab.runs.run import run
 
     return print_summary(run(config, ["ferlab", "train", *arguments]))
+
+
+def _refuse_missing_data(config: "RunConfig") -> None:
+    from ferlab.data.cache import open_manifest
+
+    for spec in (config.dataset, *config.train_on.values()):
+        if not os.path.exists(str(spec.get("root", "."))):
+            open_manifest(spec)  # the reader says where to get it

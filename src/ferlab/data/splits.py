@@ -12,6 +12,7 @@ from ferlab.errors import UserError
 DEFAULT_FOLDS = 10
 VALIDATION_PARTS = 10  # one is held out
 TEST_PARTS = 5
+REPEATED_SHARE = 0.01  # where each split numbers its files anew, a few duplicates get one name by chance
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -135,18 +136,23 @@ def _fold_count(dataset: Dataset, protocol: Protocol, splitter: _Splitter, unspl
 
 def _notices(dataset: Dataset, protocol: Protocol, splits: list[Split], *, own_test: bool) -> list[str]:
     name, subjects, keys = dataset.manifest.name, dataset.manifest.subjects, dataset.row_keys
-    met = total = 0
+    met = repeated = total = 0
     for split in splits:
         before_test = split.train if protocol.select_on_test else np.concatenate([split.train, split.val])
         people = set(subjects[before_test]) - {""}
         met += sum(subject in people for subject in subjects[split.test])
         total += len(split.test)
-        if np.isin(keys[split.test], keys[before_test]).all() and not protocol.share_subjects:
-            raise UserError(f"Every test row of {name} is also a training row. Test on other data.")
+        repeated += np.isin(keys[split.test], keys[before_test]).sum() if own_test else 0
     if met and not protocol.share_subjects:
         raise UserError(
             f"In {name}, {met:,} of {total:,} test rows show a person who is also outside the test split. Leave the "
-            "split to ferlab, which keeps people apart, or accept it with protocol=paper paper.share_subjects=true."
+            "split to ferlab, which keeps people apart, or accept it with "
+            "protocol=paper paper.share_subjects=true paper.select_on_test=false."
+        )
+    if repeated > REPEATED_SHARE * total:
+        raise UserError(
+            f"In {name}, {repeated:,} of {total:,} test rows are training or validation rows too, with the same name "
+            "and image. Take them out of one side, or test on other data."
         )
     notices = []
     if protocol.select_on_test:

@@ -54,7 +54,7 @@ class Classifier(pl.LightningModule):
         self.validation: dict[str, float] = {}
 
     def configure_optimizers(self) -> Any:
-        optimizer = self.make_optimizer(parameters=[weight for weight in self.parameters() if weight.requires_grad])
+        optimizer = self.make_optimizer([weight for weight in self.parameters() if weight.requires_grad])
         scheduler = LambdaLR(optimizer, lambda step: self.schedule.factor_at(step / self.steps))
         return {"optimizer": optimizer, "lr_scheduler": {"scheduler": scheduler, "interval": "step"}}
 

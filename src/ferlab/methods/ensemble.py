@@ -32,11 +32,13 @@ class Ensemble(pl.LightningModule):
         self.fusion, self.rule = fusion, rule
 
     def training_step(self, batch: tuple[Tensor, Tensor, Tensor]) -> Tensor:
-        probabilities, labels, class_weights = batch  # every validation row: (rows, members, classes)
-        weighted = F.cross_entropy(self.fusion(probabilities, "weighted"), labels, class_weights)
-        learned = F.cross_entropy(self.fusion(probabilities, "learned"), labels, class_weights)
+        probabilities, targets, class_weights = (
+            batch  # of every validation row: (rows, members, classes), (rows, classes)
+        )
+        weighted = F.cross_entropy(self.fusion(probabilities, "weighted"), targets, class_weights)
+        learned = F.cross_entropy(self.fusion(probabilities, "learned"), targets, class_weights)
         prior = parameters_to_vector(self.fusion.combiner.parameters()).square().sum() * PRIOR_PRECISION / 2
-        return weighted + learned + prior / len(labels)
+        return weighted + learned + prior / len(targets)
 
     def configure_optimizers(self) -> Any:
         optimizer = torch.optim.Adam(self.fusion.parameters(), lr=0.05)

@@ -33,6 +33,7 @@ class Provenance:
 
     dataset: str
     synthetic: bool
+    on_distributions: bool = False  # rather than on labels
     trained_rows: NDArray[np.int64]  # row keys
     trained_images: NDArray[np.int64]  # image hashes
     validated_rows: NDArray[np.int64]  # keys of the rows that chose the checkpoint and its temperature
@@ -106,14 +107,29 @@ def _targets(value: Any) -> Iterator[str]:
             yield from _targets(item)
 
 
+def require_storable(recognizer: Recognizer) -> None:
+    """Before training, refuse a model whose checkpoint would not open again."""
+    for target in _targets(recognizer.spec):
+        if not _is_model_part(target):
+            raise UserError(
+                f"{target} cannot go into a checkpoint. Name, as module.Class, a subclass of "
+                "ferlab.backbones.Backbone for a backbone, or of ferlab.losses.Head for a head."
+            )
+
+
+def _is_model_part(target: str) -> bool:
+    module, _, name = target.rpartition(".")
+    part = vars(sys.modules[module]).get(name) if module in sys.modules else None
+    return isinstance(part, type) and issubclass(part, Recognizer | Backbone | Head)
+
+
 def _refuse_code(path: Path, target: str) -> None:
     """A checkpoint may name the parts of a model that are already imported, and nothing else."""
-    module, _, name = target.rpartition(".")
+    module = target.rpartition(".")[0]
     if module not in sys.modules:
         raise UserError(
             f"{path} needs {target}, and opening a checkpoint never imports code. "
             f"If you trust it, `import {module}` first."
         )
-    part = vars(sys.modules[module]).get(name)
-    if not (isinstance(part, type) and issubclass(part, Recognizer | Backbone | Head)):
+    if not _is_model_part(target):
         raise UserError(f"{path} names {target}, which is not part of a model. Do not use this file.")

@@ -8,8 +8,10 @@ from ferlab.data.dataset import Dataset
 from ferlab.data.manifest import Indices
 from ferlab.data.splits import Split
 from ferlab.errors import UserError
+from ferlab.files import read_json
 from ferlab.recognizers.checkpoint import Checkpoint, Provenance, load_checkpoint
-from ferlab.runs.folder import BEST
+from ferlab.runs.folder import BEST, RECORD
+from ferlab.runs.stage import Stage
 
 # Data sets repeat a few of their images (FER2013 8%). Beyond this share it is the same rows under other names.
 DUPLICATE_SHARE = 0.5
@@ -17,12 +19,24 @@ DUPLICATE_SHARE = 0.5
 
 def borrow(path: Path, fold: int | None) -> Checkpoint:
     """Open a checkpoint, or a run's folder; of a cross-validated run, the same fold's."""
+    file = path
     if path.is_dir():
-        path = path / f"fold_{fold}" / BEST if (path / f"fold_{fold}").is_dir() else path / BEST
-    return load_checkpoint(path)
+        file = path / f"fold_{fold}" / BEST if (path / f"fold_{fold}").is_dir() else path / BEST
+    record = (path if path.is_dir() else path.parent) / RECORD
+    if record.is_file() and not read_json(record)["finished"]:
+        raise UserError(f"{path} has not finished. First run: {read_json(record)['command']}")
+    return load_checkpoint(file)
 
 
-def refuse_seen(path: Path, provenance: Provenance, dataset: Dataset, split: Split, *, on_test: bool) -> None:
+def vetted(path: Path, stage: Stage) -> Checkpoint:
+    """Check it against every split of the run, and give the one for this stage."""
+    for split in stage.data.splits.each:
+        provenance = borrow(path, split.fold).provenance
+        _refuse_seen(path, provenance, stage.dataset, split, on_test=stage.config.split_protocol().select_on_test)
+    return borrow(path, stage.fold)
+
+
+def _refuse_seen(path: Path, provenance: Provenance, dataset: Dataset, split: Split, *, on_test: bool) -> None:
     """`on_test` is a protocol that selects on test anyway, and says so."""
     checks = [("trained", provenance.trained_rows, "test", split.test)]
     checks += [("trained", provenance.trained_rows, "validation", split.val)]
@@ -34,7 +48,7 @@ def refuse_seen(path: Path, provenance: Provenance, dataset: Dataset, split: Spl
         if seen:
             raise UserError(
                 f"{path} was {verb} on {seen:,} of this run's {len(rows):,} {role} rows, so its score would be "
-                "too good. Train it with the same data set, protocol, split_seed and fold as this run."
+                "too good. Train it with the same data set, protocol, split_seed and fold, and with refit=false."
             )
 
 

@@ -3,7 +3,8 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt, field_validator
+import yaml
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt
 
 from ferlab.data.splits import Protocol
 
@@ -21,13 +22,6 @@ class PreprocessConfig(Section):
     equalize: bool
     median: NonNegativeInt
     gcn: bool
-
-    @field_validator("median")
-    @classmethod
-    def _odd(cls, side: int) -> int:
-        if side and side % 2 == 0:
-            raise ValueError("it should be odd, or 0 for no filter")
-        return side
 
 
 class PaperConfig(Section):
@@ -66,7 +60,7 @@ class RunConfig(Section):
     select: Literal["accuracy", "mean_class_accuracy", "macro_f1", "loss"]
     tta: Literal["none", "flip", "ten_crop"]
 
-    image_size: Annotated[int, Field(ge=8, le=1024)] | None
+    image_size: Annotated[int, Field(ge=8)] | None
     preprocess: PreprocessConfig
     landmark_model: Path | None
     skip_bad: bool
@@ -81,6 +75,9 @@ class RunConfig(Section):
 
     workers: NonNegativeInt | None
     output_dir: Path | None
+
+    def as_yaml(self) -> str:
+        return yaml.safe_dump(self.model_dump(mode="json"), sort_keys=False, allow_unicode=True)
 
     def split_protocol(self) -> Protocol:
         if self.protocol == "strict":

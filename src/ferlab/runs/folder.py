@@ -57,7 +57,7 @@ def _earlier_record(folder: Path, settings: Mapping[str, Any]) -> dict[str, Any]
         raise UserError(f"{folder} has run format {version}, and this ferlab reads {FORMAT}. Upgrade ferlab.")
     if earlier == settings:
         return record
-    if not record["finished"] and not any(folder.rglob("*.ckpt")):
+    if not record["finished"] and not any(path for kept in ("*.ckpt", METRICS) for path in folder.rglob(kept)):
         return {}  # it stopped before it had anything to lose
     changed = [key for key in {**earlier, **settings} if earlier.get(key) != settings.get(key)]
     differences = [f"{key}: {earlier.get(key, 'unset')} there, {settings.get(key, 'unset')} here" for key in changed]

@@ -3,10 +3,12 @@
 import hashlib
 import inspect
 import json
+import secrets
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from ferlab.data.cache.code import code_digest
 from ferlab.errors import UserError
 from ferlab.parts import prepare
 from ferlab.runs.config import RunConfig
@@ -24,8 +26,10 @@ def settings_of(config: RunConfig) -> dict[str, Any]:
     settings = config.model_dump(exclude=INCIDENTAL if config.protocol == "paper" else INCIDENTAL | {"paper"})
     settings["length"] = [str(length) for length in Length.limits(config)]
     settings["trainer"] = result_affecting(config.trainer)
-    # Without what is off, so that a later release can add a setting, off by default, and still resume this run.
-    return {key: value for key, value in _flatten("", settings) if value is not None and value is not False}
+    if config.preprocess.align:
+        settings["landmark_model"] = config.landmark_model
+    # Without the nulls, so that a later release can add a setting, null by default, and still resume this run.
+    return {key: value for key, value in _flatten("", settings) if value is not None}
 
 
 def digest(value: Any) -> str:
@@ -33,10 +37,15 @@ def digest(value: Any) -> str:
 
 
 def code_hash(settings: Mapping[str, Any]) -> str:
-    """Of ferlab's source, and that of the user's own parts."""
-    targets = (prepare(key, {"_target_": name}).func for key, name in settings.items() if key.endswith("._target_"))
-    files = {*PACKAGE.rglob("*.py"), *(path for target in targets if (path := _source_file(target)))}
-    return digest(sorted(_file_hash(path) for path in files))
+    """Of ferlab's source, and that of the user's own parts with what they import from beside them."""
+    outside = {
+        inspect.getmodule(prepare(key, {"_target_": name}).func)
+        for key, name in settings.items()
+        if key.endswith("._target_") and not name.startswith("ferlab.")
+    }
+    # A part typed into a notebook has no file that would show an edit, so it counts as new each time.
+    users = [code_digest.__wrapped__(module) or secrets.token_hex() for module in outside]
+    return digest(sorted([*map(_file_hash, PACKAGE.rglob("*.py")), *users]))
 
 
 def _flatten(key: str, value: Any) -> Iterator[tuple[str, Any]]:
@@ -55,11 +64,6 @@ def _flatten(key: str, value: Any) -> Iterator[tuple[str, Any]]:
         if not files:
             raise UserError(f"{key}: {value} is neither a file nor the folder of a finished run.")
         yield key, digest([_file_hash(path) for path in files])
-
-
-def _source_file(target: Any) -> Path | None:
-    path = Path(getattr(inspect.getmodule(target), "__file__", None) or "")
-    return path if path.is_file() else None  # a class from a notebook has none
 
 
 def _file_hash(path: Path) -> str:

@@ -55,8 +55,8 @@ def write_results(stage: Stage, split: Split, fitted: Fitted, labels: Mapping[st
 
 def merge_folds(folder: Path, folds: Sequence[Path], labels: Mapping[str, Any]) -> None:
     predictions = pd.concat(read_predictions(fold / PREDICTIONS) for fold in folds)
-    tested = predictions[predictions["split"] == "test"]
-    write_predictions(folder / PREDICTIONS, tested if len(tested) else predictions)
+    tested = all(has_results(fold, on_test=True) for fold in folds)  # a mean over only some would pass for the whole
+    write_predictions(folder / PREDICTIONS, predictions[predictions["split"] == ("test" if tested else "val")])
     if (folds[0] / HISTORY).exists():
         _write_history(folder, pd.concat(pd.read_csv(fold / HISTORY) for fold in folds))
     for exhibit in (
@@ -65,7 +65,11 @@ def merge_folds(folder: Path, folds: Sequence[Path], labels: Mapping[str, Any]) 
         if exhibit.exists():
             with replacing(folder / exhibit.name) as file:
                 file.write(exhibit.read_bytes())
-    figures = [{key: value for key, value in read_json(fold / METRICS).items() if key not in labels} for fold in folds]
+
+    def is_figure(key: str) -> bool:
+        return key not in labels and (tested or "test" not in key.split("/")[-2:-1])
+
+    figures = [{key: value for key, value in read_json(fold / METRICS).items() if is_figure(key)} for fold in folds]
     write_json(folder / METRICS, mean_over_folds(figures) | dict(labels))
 
 

@@ -8,8 +8,6 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from ferlab.console import err
 from ferlab.errors import UserError
 from ferlab.evaluation.predictions import RESERVED_COLUMNS
@@ -73,7 +71,7 @@ class Job:
             if not repeated:
                 record = self._record(folder, command, earlier)
                 write_json(folder / RECORD, record)
-                write_text(folder / CONFIG, yaml.safe_dump(self.config.model_dump(mode="json"), sort_keys=False))
+                write_text(folder / CONFIG, self.config.as_yaml())
                 self._train(folder, record)
                 write_json(folder / RECORD, record | {"finished": True})
             notices = read_json(folder / RECORD)["notices"]

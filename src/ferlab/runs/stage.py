@@ -66,12 +66,20 @@ class Stage:
         recognizer.to(self.device).eval()
         return apply(lambda *batch: recognizer(*batch, tta=tta), self.inputs(recognizer), rows, self.device)
 
-    def provenance(self, parts: Sequence[Provenance] = ()) -> Provenance:
+    def val_targets(self, on_distributions: bool) -> Probabilities:
+        """What calibration aims at. One-hot labels would sharpen a model of distributions, and spoil them."""
+        manifest = self.dataset.manifest
+        if on_distributions and manifest.distributions is not None:
+            return manifest.distributions[self.val]
+        return np.eye(len(manifest.classes))[manifest.labels[self.val]]
+
+    def provenance(self, parts: Sequence[Provenance] = (), *, on_distributions: bool) -> Provenance:
         """That of a model fitted here, together with that of the finished `parts` in it."""
         keys, hashes = self.dataset.row_keys, self.dataset.image_hashes
         return Provenance(
             dataset=self.dataset.manifest.name,
             synthetic=self.dataset.manifest.synthetic or any(part.synthetic for part in parts),
+            on_distributions=on_distributions,
             trained_rows=_union(keys[self.train], *(part.trained_rows for part in parts)),
             trained_images=_union(hashes[self.train], *(part.trained_images for part in parts)),
             validated_rows=_union(keys[self.val], *(part.validated_rows for part in parts)),

@@ -47,7 +47,7 @@ REFUSED = {
     "a run resumes from the end of an epoch. Use trainer.check_val_every_n_epoch": "val_check_interval",
     "the schedule needs a fixed length. Use trainer.max_steps or max_epochs": "max_time min_steps min_epochs",
 }
-PLANNED = {"max_steps", "max_epochs", "limit_train_batches", "check_val_every_n_epoch"}
+PLANNED = {"max_steps", "max_epochs", "limit_train_batches", "limit_val_batches", "check_val_every_n_epoch"}
 INCIDENTAL = {
     *("accelerator", "devices", "num_nodes", "strategy", "profiler", "detect_anomaly"),
     *("enable_progress_bar", "enable_model_summary", "log_every_n_steps"),
@@ -85,8 +85,7 @@ class Plan:
     def of(cls, config: RunConfig, rows: int) -> Self:
         arguments = checked_arguments(config.trainer)
         batch_size, accumulated = min(config.batch_size, max(rows, 2)), arguments.get("accumulate_grad_batches", 1)
-        batches, limit = math.ceil(rows / batch_size), arguments.get("limit_train_batches", 1.0)
-        batches = min(batches, limit) if isinstance(limit, int) else math.ceil(batches * limit)
+        batches = limited(math.ceil(rows / batch_size), arguments.get("limit_train_batches"))
         per_epoch = math.ceil(batches / accumulated)
         steps = min(length.count * (per_epoch if length.unit == "epochs" else 1) for length in Length.limits(config))
         return cls(
@@ -101,6 +100,11 @@ class Plan:
         return step == self.steps or step % (self.steps_per_epoch * self.epochs_per_check) == 0
 
 
+def limited(batches: int, limit: float | None) -> int:
+    """Apply one of Lightning's limits: a count, or a share, which here rounds up."""
+    return min(batches, limit) if isinstance(limit, int) else math.ceil(batches * (limit or 1))
+
+
 def checked_arguments(trainer: Mapping[str, Any]) -> dict[str, Any]:
     """The arguments that are set, once it is sure that a run can honour them."""
     known = inspect.signature(pl.Trainer).parameters
@@ -113,7 +117,7 @@ def checked_arguments(trainer: Mapping[str, Any]) -> dict[str, Any]:
             if name in names.split():
                 raise UserError(f"trainer.{name} cannot be set: {reason}.")
         arguments[name] = checked(f"trainer.{name}", value, RULES.get(name, Any))
-    devices = arguments["devices"]
+    devices = arguments.get("devices", 1)
     one_device = len(devices) == 1 if isinstance(devices, list) else devices == 1
     if not one_device or arguments.get("num_nodes", 1) != 1 or arguments.get("strategy", "auto") != "auto":
         raise UserError("A run trains on one device. Use trainer.devices=1, or trainer.devices=[N] for GPU N.")
@@ -126,7 +130,7 @@ def result_affecting(trainer: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def device_of(config: RunConfig) -> torch.device:
-    return choose_device(config.trainer["accelerator"], config.trainer["devices"])
+    return choose_device(config.trainer["accelerator"] or "auto", config.trainer["devices"])
 
 
 def precision_of(config: RunConfig) -> Any:

@@ -1,5 +1,6 @@
 """EDL-LRL as a scikit-learn estimator. It needs nothing else of ferlab, nor torch. `admm` has the equations."""
 
+import math
 import warnings
 from collections.abc import Iterator
 from typing import Any, Literal, Self
@@ -20,6 +21,7 @@ SCALINGS: tuple[Scaling, ...] = ("center", "standard", "sqrt")
 # Candidates for λ1, in units of the scaled features' total variance, from strong to weak so that fits start warm.
 RELATIVE_LAMBDA1 = np.logspace(2, -5, 22)
 INNER_FOLDS = 5
+ENOUGH_HELD_OUT = 5000  # rows. A large data set reaches that with fewer than all the folds.
 TUNING_TOLERANCE = 1e-3
 PATIENCE = 3  # weaker candidates to try after the best so far
 
@@ -101,6 +103,7 @@ class EdlLrl(BaseEstimator):
         if count < 2:
             raise ValueError("Choosing lambda1 and scaling takes two subjects or more. Give both their values.")
         folds = list(GroupKFold(count, shuffle=True, random_state=self.random_state).split(features, groups=groups))
+        folds = folds[: math.ceil(ENOUGH_HELD_OUT * count / len(features))]
         tried: list[tuple[float, Scaling, float]] = []
         for scaling in SCALINGS if self.scaling == "auto" else (self.scaling,):
             paths = [_Path(features, distributions, train, held, scaling) for train, held in folds]

@@ -9,17 +9,17 @@ from torch import Tensor, optim
 Parameters = Iterable[Tensor]
 
 
-def adam(*, parameters: Parameters, lr: PositiveFloat, weight_decay: NonNegativeFloat) -> optim.Optimizer:
+def adam(parameters: Parameters, *, lr: PositiveFloat, weight_decay: NonNegativeFloat) -> optim.Optimizer:
     return optim.Adam(parameters, lr, weight_decay=weight_decay, fused=True)
 
 
-def adamw(*, parameters: Parameters, lr: PositiveFloat, weight_decay: NonNegativeFloat) -> optim.Optimizer:
+def adamw(parameters: Parameters, *, lr: PositiveFloat, weight_decay: NonNegativeFloat) -> optim.Optimizer:
     return optim.AdamW(parameters, lr, weight_decay=weight_decay, fused=True)
 
 
 def sgd(
-    *,
     parameters: Parameters,
+    *,
     lr: PositiveFloat,
     momentum: Annotated[float, Field(ge=0, lt=1)],
     weight_decay: NonNegativeFloat,
@@ -28,8 +28,8 @@ def sgd(
 
 
 def adabound(
-    *,
     parameters: Parameters,
+    *,
     lr: PositiveFloat,
     final_lr: PositiveFloat,
     gamma: PositiveFloat,

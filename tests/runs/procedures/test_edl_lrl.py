@@ -90,3 +90,10 @@ def test_real_sjaffe_beats_the_mean_on_validation(train, real_data):
         *EDL, "dataset=sjaffe", f"dataset.root={real_data}/sjaffe", "protocol=paper", "score_test=false"
     ).metrics
     assert metrics["val/kl"] < 0.045 < 0.065 < metrics["compare/mean predictor/val/kl"]
+
+
+def test_fusing_keeps_distributions_whole(train, sjaffe):
+    data = *sjaffe, "fold=0"
+    members = [train(*EDL, *data, "refit=false", f"method.scaling={name}", folder=name) for name in ("center", "sqrt")]
+    fused = train("experiment=fusion", "checkpoints=[center,sqrt]", *data)
+    assert fused.metrics["val/kl"] < 1.05 * min(member.metrics["val/kl"] for member in members)

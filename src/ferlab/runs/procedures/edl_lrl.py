@@ -19,7 +19,7 @@ from ferlab.methods import EdlLrl
 from ferlab.parts import build
 from ferlab.recognizers import MaximumEntropy, Network, Recognizer
 from ferlab.recognizers.checkpoint import Checkpoint, Provenance
-from ferlab.runs.borrowing import borrow, refuse_seen
+from ferlab.runs.borrowing import borrow, vetted
 from ferlab.runs.config import RunConfig
 from ferlab.runs.stage import Fitted, Stage
 from ferlab.runs.trainers import Length, solver_trainer
@@ -43,13 +43,10 @@ def check(stage: Stage) -> None:
         own = f"{manifest.name} has its own" if manifest.features is not None else "give one checkpoint or a backbone"
         raise UserError(f"EDL-LRL takes features from one source: {own}.")
     for path in config.checkpoints:
-        for split in stage.data.splits.each:
-            checkpoint = borrow(path, split.fold)
-            if not checkpoint.recognizer.preprocessings:
-                raise UserError(f"{path} was fitted on a feature file, so it cannot embed images.")
-            refuse_seen(
-                path, checkpoint.provenance, stage.dataset, split, on_test=config.split_protocol().select_on_test
-            )
+        if not vetted(path, stage).recognizer.preprocessings:
+            raise UserError(f"{path} was fitted on a feature file, so it cannot embed images.")
+    if config.balance != "none":
+        raise UserError(f"EDL-LRL has no balance={config.balance}: it fits all rows alike. Use balance=none.")
     _extractor(stage)
 
 
@@ -71,7 +68,7 @@ def fit(stage: Stage) -> Fitted:
     for row in final.history:
         stage.log(row)
     return Fitted(
-        checkpoint=Checkpoint(_recognizer(stage, solver, extractor), stage.provenance(borrowed)),
+        checkpoint=Checkpoint(_recognizer(stage, solver, extractor), stage.provenance(borrowed, on_distributions=True)),
         val_logits=np.log(selection.solver.predict(of(stage.val))),
         figures={"train/seconds": seconds, "train/steps": len(final.history), "train/converged": int(solver.converged_)}
         | {"lambda1": solver.lambda1_}

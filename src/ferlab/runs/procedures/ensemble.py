@@ -18,7 +18,7 @@ from ferlab.methods.ensemble import STEPS
 from ferlab.parts import build, prepare
 from ferlab.recognizers.checkpoint import Checkpoint
 from ferlab.recognizers.fusion import RULES, Fused, Fusion, in_classes
-from ferlab.runs.borrowing import borrow, refuse_seen
+from ferlab.runs.borrowing import borrow, vetted
 from ferlab.runs.config import RunConfig
 from ferlab.runs.folder import BEST, folder_name
 from ferlab.runs.procedures import network
@@ -48,10 +48,7 @@ def check(stage: Stage) -> None:
         network.check(member)
     known = set(dataset.manifest.classes if config.members else ())
     for path in config.checkpoints:
-        for split in stage.data.splits.each:
-            checkpoint = borrow(path, split.fold)
-            refuse_seen(path, checkpoint.provenance, dataset, split, on_test=config.split_protocol().select_on_test)
-        known |= _usable_classes(path, checkpoint, stage)
+        known |= _usable_classes(path, vetted(path, stage), stage)
     if unknown := [name for name in dataset.manifest.classes if name not in known]:
         raise UserError(f"No member knows {', '.join(unknown)}, which {dataset.manifest.name} has. Add one that does.")
 
@@ -74,10 +71,13 @@ def fit(stage: Stage) -> Fitted:
     outputs = torch.stack([_val_probabilities(member, classes) for member in members.values()], 1)
     weights = class_weights(labels, len(classes)) if stage.config.balance != "none" else torch.ones(len(classes))
     module = build("method", stage.config.method, fusion=fused.fusion)
-    solver_trainer().fit(module, itertools.repeat((outputs, torch.from_numpy(labels), weights), STEPS))
+    provenances = [member.checkpoint.provenance for member in members.values()]
+    on_distributions = all(provenance.on_distributions for provenance in provenances)
+    targets = stage.val_targets(on_distributions)
+    solver_trainer().fit(module, itertools.repeat((outputs, torch.from_numpy(targets).float(), weights), STEPS))
     fusion = fused.fusion.requires_grad_(False)
     val_logits = fusion(outputs, rule).double().numpy()
-    fused.temperature.fill_(fit_temperature(val_logits, np.eye(len(classes))[labels]))
+    fused.temperature.fill_(fit_temperature(val_logits, targets))
 
     def rivals(rows: Indices) -> dict[str, Probabilities]:
         probabilities = apply(
@@ -87,7 +87,7 @@ def fit(stage: Stage) -> Fitted:
 
     fusing = replace(stage, train=stage.train[:0])  # only the members have seen training rows
     return Fitted(
-        checkpoint=Checkpoint(fused, fusing.provenance([member.checkpoint.provenance for member in members.values()])),
+        checkpoint=Checkpoint(fused, fusing.provenance(provenances, on_distributions=on_distributions)),
         val_logits=val_logits,
         figures=_speed(list(members.values()))
         | {f"weight/{name}": weight for name, weight in zip(members, fusion.weights.tolist(), strict=True)},

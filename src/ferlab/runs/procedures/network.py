@@ -17,13 +17,13 @@ from ferlab.losses import Loss
 from ferlab.methods import Classifier
 from ferlab.parts import build, prepare
 from ferlab.recognizers import Network
-from ferlab.recognizers.checkpoint import Checkpoint, load_checkpoint, read_checkpoint
+from ferlab.recognizers.checkpoint import Checkpoint, load_checkpoint, read_checkpoint, require_storable
 from ferlab.runs.callbacks import Keeper, ProgressBar, Stopwatch
 from ferlab.runs.config import RunConfig
 from ferlab.runs.feeding import Feeder
 from ferlab.runs.folder import BEST, LAST
 from ferlab.runs.stage import Fitted, Stage
-from ferlab.runs.trainers import Plan, make_trainer
+from ferlab.runs.trainers import Plan, limited, make_trainer
 from ferlab.solvers.schedules import Schedule
 
 
@@ -46,7 +46,12 @@ def check(stage: Stage) -> None:
         raise UserError("tta=ten_crop needs an augmentation that crops. Set augment.crop=0.9, or tta=flip.")
     if augmentation.transforms:
         ImageTransforms(augmentation.transforms)(stage.dataset.faces[stage.train[:1]][0], 0)
-    if _module(stage, steps=1).loss.learns_distributions and manifest.distributions is None:
+    module = _module(stage, steps=1)
+    require_storable(module.recognizer)
+    module.configure_optimizers()
+    if config.backbone.get("weights"):  # a download waits until it is needed
+        module.recognizer.backbone.load_start_weights()
+    if module.loss.learns_distributions and manifest.distributions is None:
         raise UserError(f"This loss learns vote distributions, which {manifest.name} lacks. Try dataset=ferplus.")
 
 
@@ -56,7 +61,7 @@ def fit(stage: Stage) -> Fitted:
     training = _train(selection, plan, plan.steps)
     checkpoint = load_checkpoint(selection.folder / BEST)
     val_logits = stage.logits(checkpoint.recognizer, stage.val)
-    temperature = fit_temperature(val_logits, _targets(stage, training.module.loss))
+    temperature = fit_temperature(val_logits, stage.val_targets(training.module.loss.learns_distributions))
     trainings = [training]
     if stage.config.refit:
         trainings.append(_refit(stage, plan, training))
@@ -85,10 +90,12 @@ def _refit(stage: Stage, plan: Plan, selection: Training) -> Training:
 
 
 def _train(stage: Stage, plan: Plan, schedule_steps: int, schedule: Schedule | None = None) -> Training:
-    config, validates = stage.config, len(stage.val) > 0
+    config = stage.config
     torch.manual_seed(config.seed)
     module = _module(stage, schedule_steps, schedule)
-    keeper = Keeper(stage, plan, Checkpoint(module.recognizer, stage.provenance()))
+    keeper = Keeper(
+        stage, plan, Checkpoint(module.recognizer, stage.provenance(on_distributions=module.loss.learns_distributions))
+    )
     stopwatch = Stopwatch(plan)
     last = stage.folder / LAST
     if last.exists():
@@ -112,7 +119,9 @@ def _train(stage: Stage, plan: Plan, schedule_steps: int, schedule: Schedule | N
         "max_epochs": math.ceil(plan.steps / plan.steps_per_epoch),
         "check_val_every_n_epoch": plan.epochs_per_check,
     }
-    planned |= {} if validates else {"limit_val_batches": 0}
+    planned["limit_val_batches"] = limited(
+        math.ceil(len(stage.val) / plan.batch_size), config.trainer.get("limit_val_batches")
+    )
     trainer = make_trainer(config, [keeper, stopwatch, *bar], **planned)
     trainer.fit(module, datamodule=feeder, ckpt_path=last if last.exists() else None, weights_only=True)
     return Training(module, keeper, stopwatch)
@@ -149,13 +158,6 @@ def _module(stage: Stage, steps: int, schedule: Schedule | None = None) -> Class
 
 def _augmentation(stage: Stage) -> Augmentation:
     return build("augment", stage.config.augment)
-
-
-def _targets(stage: Stage, loss: Loss) -> Any:
-    manifest = stage.dataset.manifest
-    if loss.learns_distributions and manifest.distributions is not None:
-        return manifest.distributions[stage.val]
-    return np.eye(len(manifest.classes))[manifest.labels[stage.val]]
 
 
 def _history(keeper: Keeper) -> list[dict[str, Any]]:
