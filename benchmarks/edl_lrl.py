@@ -11,6 +11,7 @@ import time
 import numpy as np
 from scipy.special import softmax
 from sklearn.model_selection import train_test_split
+from threadpoolctl import threadpool_limits
 
 from benchmarks import plain_admm
 from ferlab.cli.compose import compose_config
@@ -23,12 +24,14 @@ SAME_OBJECTIVE = 1e-4  # ours may be this much higher, relatively
 LINEAR = 2  # the most that the time per row may grow, from the smallest size to the largest
 
 
-def timed(work, repeats=3):
+def timed(work, threads=(1, None)):
+    """The best of one run on each number of threads, None being all: small products are often faster on one."""
     seconds = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        result = work()
-        seconds.append(time.perf_counter() - start)
+    for limit in threads:
+        with threadpool_limits(limit):
+            start = time.perf_counter()
+            result = work()
+            seconds.append(time.perf_counter() - start)
     return min(seconds), result
 
 
@@ -52,7 +55,7 @@ def beside_pyldl(X, D, held_X, held_D):
     from pyldl import metrics
     from pyldl.algorithms import SA_BFGS
 
-    seconds, theirs = timed(lambda: SA_BFGS().fit(X, D), repeats=1)
+    seconds, theirs = timed(lambda: SA_BFGS().fit(X, D))
     predicted = np.asarray(theirs.predict(held_X))
     scores = distribution_scores(predicted, held_D)
     names = {name: "kl_divergence" if name == "kl" else name for name in scores}
@@ -64,7 +67,7 @@ def beside_pyldl(X, D, held_X, held_D):
 def on_real_data(name):
     manifest = open_manifest(compose_config([f"dataset={name}"]).dataset)
     X, held_X, D, held_D = train_test_split(manifest.features, manifest.distributions, test_size=0.1, random_state=0)
-    seconds, chosen = timed(lambda: EdlLrl().fit(X, D), repeats=1)
+    seconds, chosen = timed(lambda: EdlLrl().fit(X, D), threads=[None])
     print(
         f"{name}, {len(X):,} rows. With the search: {seconds:.2f} s, KL {-chosen.score(held_X, held_D):.4f} on a tenth."
     )

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ferlab.backbones.base import Backbone
+from ferlab.backbones.narrow_norm import NarrowBatchNorm
 
 STEM_WIDTH = 8
 BLOCK_INPUTS = (8, 16, 32, 64)
@@ -17,7 +18,7 @@ BLOCK_INPUTS = (8, 16, 32, 64)
 
 def _norm(width: int) -> nn.BatchNorm2d:
     # Keras's epsilon, but PyTorch's momentum: at Keras's 0.01 the statistics lag a hundred steps behind the weights.
-    return nn.BatchNorm2d(width, eps=1e-3)
+    return (NarrowBatchNorm if width == STEM_WIDTH else nn.BatchNorm2d)(width, eps=1e-3)
 
 
 def _stem_layer(inputs: int) -> nn.Sequential:

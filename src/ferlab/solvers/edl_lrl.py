@@ -3,6 +3,7 @@
 import math
 import warnings
 from collections.abc import Iterator
+from functools import partial
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -13,6 +14,7 @@ from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import GroupKFold
 from sklearn.utils.validation import check_is_fitted, validate_data
+from threadpoolctl import ThreadpoolController
 
 from ferlab.solvers.admm import Admm, Design, Matrix, Round, fit_weights, softmax
 from ferlab.solvers.scaling import Scaler, Scaling
@@ -24,6 +26,10 @@ INNER_FOLDS = 5
 ENOUGH_HELD_OUT = 5000  # rows. A large data set reaches that with fewer than all the folds.
 TUNING_TOLERANCE = 1e-3
 PATIENCE = 3  # weaker candidates to try after the best so far
+
+# The products are thin, and NumPy's, SciPy's and scikit-learn's pools of threads get in each other's way: on two
+# cores, one thread is three times as fast. It also makes the result the same on any number of cores.
+_one_thread = partial(ThreadpoolController().limit, limits=1)
 
 
 class EdlLrl(BaseEstimator):
@@ -59,16 +65,18 @@ class EdlLrl(BaseEstimator):
     def rounds(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Iterator[Round]:
         """Fit, one ADMM round at a time. The estimator can predict after each."""
         features, distributions = self._checked(X, y)
-        self.scaling_, self.lambda1_ = self._choose(features, distributions, groups)
-        self.groups_ = group_by_labels(distributions, self.n_groups, self.random_state)
-        order = np.argsort(self.groups_, kind="stable")
-        self.scaler_ = Scaler.fit(self.scaling_, features)
-        design = Design(self.scaler_(features[order]), intercept=self.scaler_.centres)
+        with _one_thread():
+            self.scaling_, self.lambda1_ = self._choose(features, distributions, groups)
+            self.groups_ = group_by_labels(distributions, self.n_groups, self.random_state)
+            order = np.argsort(self.groups_, kind="stable")
+            self.scaler_ = Scaler.fit(self.scaling_, features)
+            design = Design(self.scaler_(features[order]), intercept=self.scaler_.centres)
         targets = np.ascontiguousarray(distributions[order].T)
         admm = Admm(design, targets, np.bincount(self.groups_), self.lambda1_, self.lambda2, self.tol)
         self.history_: list[Round] = []
         while not admm.converged and len(self.history_) < self.max_rounds:
-            self.history_.append(admm.step())
+            with _one_thread():
+                self.history_.append(admm.step())
             self.coef_, self.intercept_ = design.coefficients(admm.weights)
             self.converged_ = admm.converged
             yield self.history_[-1]
