@@ -70,7 +70,7 @@ def summed_as_in_the_papers(name, loss, head, embeddings, targets):
         if name in ("AmSoftmax", "Cosine"):
             value += margin_entropy(x, label, head.weight, lambda c: c - 0.35)
         elif name == "ArcFace":
-            value += margin_entropy(x, label, head.weight, arc)
+            value += margin_entropy(x, label, head.weight - head.weight.mean(0), arc)
         elif name == "Kl":
             value += sum(d * (d.log() + cross_entropy(head(x), j)) for j, d in enumerate(votes) if d > 0)
         elif name == "Angular":
@@ -105,7 +105,7 @@ def test_value_and_gradients_match_the_formula(name, seed):
 def test_margins_match_pytorch_metric_learning(name, theirs, margin, seed):
     loss, head, embeddings, targets = parts(name, seed)
     other = theirs(num_classes=CLASSES, embedding_size=WIDTH, margin=margin, scale=20)
-    other.W.data = head.weight.detach().T.clone()
+    other.W.data = head.directions().detach().T.clone()
     expected = other(embeddings, targets.labels)
     assert_same_with_gradients(total(loss, head, embeddings, targets), expected, [embeddings])
 
@@ -145,11 +145,11 @@ def test_centres_at_zero_stay_finite():
 def test_finite_where_the_cosine_is_one_or_minus_one(name, direction):
     loss, head, _, targets = parts(name)
     loss, head = loss.float(), head.float()
-    weights = loss.arc_head.weight if name == "Angular" else head.weight
-    embeddings = (direction * weights[targets.labels]).detach().requires_grad_()
+    cosine_head = loss.arc_head if name == "Angular" else head
+    embeddings = (direction * cosine_head.directions()[targets.labels]).detach().requires_grad_()
     value = total(loss, head, embeddings, targets)
     value.backward()
-    assert all(tensor.isfinite().all() for tensor in (value, embeddings.grad, weights.grad))
+    assert all(tensor.isfinite().all() for tensor in (value, embeddings.grad, cosine_head.weight.grad))
 
 
 def test_arcface_never_rewards_a_wider_angle():

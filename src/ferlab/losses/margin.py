@@ -73,6 +73,12 @@ class ArcFace(AmSoftmax):
     def __init__(self, *, s: PositiveFloat, m: Angle) -> None:
         super().__init__(s=s, m=m)
 
+    @staticmethod
+    def head(settings: Spec) -> Spec:
+        # The margin costs least at θ = π. On a few noisy classes, free weights all line up, every embedding points the
+        # other way, and training stays there. Weights that sum to zero cannot line up.
+        return {**AmSoftmax.head(settings), "centred": True}
+
     def with_margin(self, cosines: Tensor) -> Tensor:
         sines = (1 - cosines.square()).clamp_min(SMALLEST_SINE**2).sqrt()
         widened = cosines * math.cos(self.m) - sines * math.sin(self.m)
