@@ -13,14 +13,14 @@ from ferlab.reports.distributions import distributions_section, groups_section
 from ferlab.reports.embedding import embedding_section
 from ferlab.reports.page import write_page
 from ferlab.reports.scores import SPLIT_TITLES, comparison_section, headline_section, scores_section
+from ferlab.runs.folder import CONFIG, FORMAT, HISTORY, METRICS, PREDICTIONS, RECORD, REPORT
 
-_FORMAT = 1
-_REQUIRED = ("run.json", "config.yaml", "metrics.json", "predictions.csv")
+_REQUIRED = (RECORD, CONFIG, METRICS, PREDICTIONS)
 
 
 def write_report(folder: Path) -> Path:
-    run, metrics = _read_run(folder), read_json(folder / "metrics.json")
-    predictions = read_predictions(folder / "predictions.csv")
+    run, metrics = _read_run(folder), read_json(folder / METRICS)
+    predictions = read_predictions(folder / PREDICTIONS)
     split = "test" if predictions["split"].eq("test").any() else "val"  # a run may leave its test rows unscored
     counts = confusion_counts(predictions.loc[predictions["split"] == split, ["label", "prediction"]], run["classes"])
     samples = f"{SPLIT_TITLES[split]} samples"
@@ -31,13 +31,13 @@ def write_report(folder: Path) -> Path:
         comparison_section(metrics),
         scores_section(metrics),
         classes_section(counts, run["classes"], samples),
-        curves_section(folder / "history.csv"),
+        curves_section(folder / HISTORY),
         embedding_section(folder / "embedding.npz", run["classes"], drawn),
         distributions_section(folder / "distributions.npz", run["classes"], drawn),
         groups_section(folder / "groups.npz", run["classes"], folds=folds),
-        _record_section(run, (folder / "config.yaml").read_text(encoding="utf-8")),
+        _record_section(run, (folder / CONFIG).read_text(encoding="utf-8")),
     ]
-    path = folder / "report.html"
+    path = folder / REPORT
     write_page(path, kind=f"run on {run['dataset']}", title=run["name"], command=run["command"], sections=sections)
     return path
 
@@ -47,10 +47,10 @@ def _read_run(folder: Path) -> dict[str, Any]:
         raise UserError(
             f"{folder} is not a finished run: it lacks {', '.join(missing)}. Repeat its command to finish it."
         )
-    run = read_json(folder / "run.json")
-    if run["format"] != _FORMAT:
+    run = read_json(folder / RECORD)
+    if run["format"] != FORMAT:
         raise UserError(
-            f"{folder} has format {run['format']}, and this ferlab reads {_FORMAT}. Use the one that wrote it."
+            f"{folder} has format {run['format']}, and this ferlab reads {FORMAT}. Use the one that wrote it."
         )
     return run
 
@@ -63,4 +63,4 @@ def _record_section(run: dict[str, Any], config: str) -> Section:
         "identity": run["identity"],
     }
     lists = collapsed_lists({"Skipped": run["skipped"], "No face found, used whole": run["faceless"]})
-    return Section("How it was run", [Facts(facts), *lists, Collapsed("config.yaml", config)])
+    return Section("How it was run", [Facts(facts), *lists, Collapsed(CONFIG, config)])
