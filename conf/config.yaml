@@ -29,6 +29,7 @@ preprocess:
   equalize: false  # histogram equalisation
   median: 0  # side of the median filter; 0 for none
   gcn: false  # global contrast normalisation, in place of scaling to [0, 1]
+landmarks: null  # for FER-AM and occlusion: dataset, dlib or template; null takes the first that is at hand
 landmark_model: null  # dlib's 68-point file; null looks where Debian's libdlib-data puts it
 skip_bad: false  # leave out unreadable images and rows, and count them
 

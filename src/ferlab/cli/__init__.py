@@ -9,12 +9,20 @@ from ferlab.cli.exits import clean_exits
 COMMANDS = {
     "train": "train, resume or show a run; with -m, a sweep",
     "inspect": "count, check and draw what a data set holds",
+    "eval": "score a checkpoint on any data set, clean, occluded and corrupted",
+    "report": "turn run folders into a table to publish",
+    "predict": "read the expressions in a photo, folder, video or webcam",
+    "export": "write a checkpoint as one ONNX file",
 }
 EXAMPLES = """examples:
   ferlab train                                 the built-in synthetic faces
   ferlab train loss=cosine dataset=fer2013
   ferlab train -m loss.s=5,10,15,20
   ferlab inspect dataset=fer2013
+  ferlab eval checkpoint=RUN/best.ckpt dataset=ferplus
+  ferlab report input=SWEEP
+  ferlab predict input=photo.jpg
+  ferlab export checkpoint=RUN/best.ckpt output=model.onnx
   ferlab train --help                          every choice and setting
 """
 

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 PACKAGE = Path(__file__).resolve().parents[1]
 CONF = PACKAGE / "conf" if (PACKAGE / "conf").is_dir() else PACKAGE.parents[1] / "conf"  # in a wheel, or a checkout
-PATH_KEY = re.compile(r"(output_dir|landmark_model|.*\.(root|weights|images|fer2013))")
+PATH_KEY = re.compile(r"(output_dir|checkpoint|subsets|landmark_model|.*\.(root|weights|images|fer2013))")
 
 
 def expand(overrides: Sequence[str]) -> list[str]:
@@ -65,10 +65,16 @@ def grid(overrides: Sequence[str]) -> list[list[str]]:
     return [list(job) for job in itertools.product(*axes)]
 
 
+def compose_plain(overrides: Sequence[str], config_dir: Path | None = None, name: str = "config") -> Any:
+    """conf/NAME.yaml under these overrides, as plain dictionaries."""
+    with _plain_errors(overrides, config_dir, name):
+        return OmegaConf.to_container(
+            _compose(expand(overrides), config_dir, name), resolve=True, throw_on_missing=True
+        )
+
+
 def compose_config(overrides: Sequence[str], config_dir: Path | None = None) -> "RunConfig":
-    with _plain_errors(overrides, config_dir):
-        tree = _compose(expand(overrides), config_dir)
-        plain: Any = OmegaConf.to_container(tree, resolve=True, throw_on_missing=True)
+    plain = compose_plain(overrides, config_dir)
     for dataset in (plain["dataset"], *plain["train_on"].values()):
         dataset.pop("prefers", None)  # config.yaml has read it
 
@@ -78,14 +84,14 @@ def compose_config(overrides: Sequence[str], config_dir: Path | None = None) -> 
     return checked("", plain, RunConfig)
 
 
-def _compose(overrides: Sequence[str], config_dir: Path | None) -> DictConfig:
+def _compose(overrides: Sequence[str], config_dir: Path | None, name: str) -> DictConfig:
     search = [f"hydra.searchpath=['file://{config_dir.resolve()}']"] if config_dir else []
     with initialize_config_dir(str(CONF), version_base="1.3"):
-        return compose("config", [*overrides, *search])
+        return compose(name, [*overrides, *search])
 
 
 @contextmanager
-def _plain_errors(overrides: Sequence[str], config_dir: Path | None = None) -> Iterator[None]:
+def _plain_errors(overrides: Sequence[str], config_dir: Path | None = None, name: str = "config") -> Iterator[None]:
     try:
         yield
     except OverrideParseException as error:
@@ -102,24 +108,25 @@ def _plain_errors(overrides: Sequence[str], config_dir: Path | None = None) -> I
         raise UserError(f"{error.full_key}= needs a value.") from None
     except (HydraException, OmegaConfBaseException) as error:
         if unknown := re.match(r"Could not override '([^']+)'", str(error)):
-            raise UserError(_unknown_key(unknown[1], overrides, config_dir)) from None
+            raise UserError(_unknown_key(unknown[1], overrides, config_dir, name)) from None
         if "Ambiguous value" in str(error) or "Sweep parameters" in str(error):
             raise UserError(f"{first_line(error)}. To sweep over the values, add -m.") from None
         raise UserError(first_line(error)) from None
 
 
-def _unknown_key(key: str, overrides: Sequence[str], config_dir: Path | None) -> str:
+def _unknown_key(key: str, overrides: Sequence[str], config_dir: Path | None, config: str) -> str:
     groups = {path.name for path in CONF.iterdir() if path.is_dir()}
     choices = [override for override in overrides if re.split("[=@]", override.lstrip("+"))[0] in {*groups, "train_on"}]
     parent, _, name = key.rpartition(".")
-    section = OmegaConf.select(_compose(expand(choices), config_dir), parent)
+    section = OmegaConf.select(_compose(expand(choices), config_dir, config), parent)
     known = (
         [str(each) for each in section if each not in ("_target_", "prefers")]
         if isinstance(section, DictConfig)
         else []
     )
     if not parent:
-        return f"{key} is not a setting.{_guess(name, [*known, *groups])} `ferlab train --help` lists them."
+        command = "train" if config == "config" else config
+        return f"{key} is not a setting.{_guess(name, [*known, *groups])} `ferlab {command} --help` lists them."
     chosen = next((choice for choice in choices if choice.startswith(f"{parent}=")), parent)
     return f"{key} is not a setting.{_guess(name, known)} {chosen} has: {', '.join(known) or 'no settings'}."
 

@@ -62,6 +62,7 @@ class RunConfig(Section):
 
     image_size: Annotated[int, Field(ge=8)] | None
     preprocess: PreprocessConfig
+    landmarks: Literal["dataset", "dlib", "template"] | None = None
     landmark_model: Path | None
     skip_bad: bool
 
