@@ -3,9 +3,12 @@
 import argparse
 import shlex
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 
 from ferlab.errors import UserError
+
+LAUNCH_KEYS = ("hydra/launcher", "hydra.launcher.", "jobs_per_gpu")  # those of conf/sweep.yaml
 
 
 class _Parser(argparse.ArgumentParser):
@@ -22,10 +25,38 @@ def parse(command: str, arguments: list[str], *, trains: bool) -> argparse.Names
     if trains:
         parser.add_argument("-c", "--cfg", choices=["job"], help="print the config, and run nothing")
         parser.add_argument("-m", "--multirun", action="store_true", help="sweep over comma-separated values")
+        parser.add_argument("--variant", action="append", default=[], dest="variants", metavar='"key=value ..."')
     options = parser.parse_intermixed_args(arguments)
     if options.config_dir and not options.config_dir.is_dir():
         raise UserError(f"--config-dir {options.config_dir} is not a folder.")
-    # A later value replaces an earlier one, such as a file's. Hydra would sweep over both.
-    options.overrides = list({override.partition("=")[0]: override for override in options.overrides}.values())
+    options.overrides = latest(options.overrides)
+    if trains:
+        options.variants = [_variant(parser, text) for text in options.variants]
+        options.multirun |= bool(options.variants)
+        options.launching = [each for each in options.overrides if options.multirun and is_for_launcher(each)]
+        options.overrides = [each for each in options.overrides if each not in options.launching]
     sys.path.append(str(Path.cwd()))  # so that `_target_` finds the user's own modules
     return options
+
+
+def key_of(override: str) -> str:
+    return override.partition("=")[0]
+
+
+def latest(overrides: Iterable[str]) -> list[str]:
+    """A later value replaces an earlier one, such as a file's. Hydra would sweep over both."""
+    return list({key_of(override): override for override in overrides}.values())
+
+
+def is_for_launcher(override: str) -> bool:
+    return override.lstrip("+").startswith(LAUNCH_KEYS)
+
+
+def _variant(parser: _Parser, text: str) -> list[str]:
+    try:
+        variant = parser.parse_intermixed_args(shlex.split(text))
+    except ValueError as error:
+        raise UserError(f"Cannot read --variant {text!r}: {error}.") from None
+    if variant.variants or variant.config_dir:
+        raise UserError(f"--variant {text!r} can hold only key=value. Give flags to the whole command.")
+    return variant.overrides

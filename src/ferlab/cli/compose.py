@@ -16,6 +16,7 @@ from hydra.errors import HydraException, MissingConfigException, OverrideParseEx
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
+from ferlab.cli.arguments import is_for_launcher
 from ferlab.errors import UserError, first_line
 
 if TYPE_CHECKING:
@@ -31,8 +32,10 @@ def expand(overrides: Sequence[str]) -> list[str]:
     expanded = []
     for override in overrides:
         key, _, value = override.partition("=")
+        if is_for_launcher(key):
+            raise UserError(f"{key} is a setting of a whole sweep. It needs -m, and cannot be part of a --variant.")
         if key.lstrip("+").startswith(("hydra.", "hydra/")):
-            raise UserError(f"{key} would have no effect. A run's folder is output_dir=, and -m runs its jobs in turn.")
+            raise UserError(f"{key} would have no effect. The folder of a run or a sweep is output_dir=.")
         if key == "train_on":
             if not re.fullmatch(r"\[[^][]*]|[\w-]+", value):
                 raise UserError(f"{override} should be one list, like train_on=[rafdb,affectnet]. It cannot be swept.")
@@ -41,10 +44,14 @@ def expand(overrides: Sequence[str]) -> list[str]:
         elif key.startswith("trainer."):
             expanded.append(f"++{override}")  # any of Lightning's arguments, listed in conf/ or not
         elif PATH_KEY.fullmatch(key) and _is_plain_path(value):
-            expanded.append(f"{key}={QuotedString(os.path.expanduser(value), Quote.single).with_quotes()}")
+            expanded.append(path_override(key, os.path.expanduser(value)))
         else:
             expanded.append(override)
     return expanded
+
+
+def path_override(key: str, path: str) -> str:
+    return f"{key}={QuotedString(path, Quote.single).with_quotes()}"
 
 
 def _is_plain_path(value: str) -> bool:
@@ -84,10 +91,20 @@ def compose_config(overrides: Sequence[str], config_dir: Path | None = None) -> 
     return checked("", plain, RunConfig)
 
 
+@contextmanager
+def composing(overrides: Sequence[str], config_dir: Path | None, name: str) -> Iterator[DictConfig]:
+    """conf/NAME.yaml with Hydra's own section, while Hydra is set up."""
+    with _plain_errors(overrides, config_dir, name), initialize_config_dir(str(CONF), version_base="1.3"):
+        yield compose(name, [*overrides, *_search_path(config_dir)], return_hydra_config=True)
+
+
 def _compose(overrides: Sequence[str], config_dir: Path | None, name: str) -> DictConfig:
-    search = [f"hydra.searchpath=['file://{config_dir.resolve()}']"] if config_dir else []
     with initialize_config_dir(str(CONF), version_base="1.3"):
-        return compose(name, [*overrides, *search])
+        return compose(name, [*overrides, *_search_path(config_dir)])
+
+
+def _search_path(config_dir: Path | None) -> list[str]:
+    return [f"hydra.searchpath=['file://{config_dir.resolve()}']"] if config_dir else []
 
 
 @contextmanager
@@ -115,7 +132,9 @@ def _plain_errors(overrides: Sequence[str], config_dir: Path | None = None, name
 
 
 def _unknown_key(key: str, overrides: Sequence[str], config_dir: Path | None, config: str) -> str:
-    groups = {path.name for path in CONF.iterdir() if path.is_dir()}
+    if key.startswith("hydra.launcher."):
+        return f"{key} is not a setting of this launcher. Those of Slurm need hydra/launcher=submitit_slurm."
+    groups = {path.name for path in CONF.iterdir() if path.is_dir()} - {"hydra"}
     choices = [override for override in overrides if re.split("[=@]", override.lstrip("+"))[0] in {*groups, "train_on"}]
     parent, _, name = key.rpartition(".")
     section = OmegaConf.select(_compose(expand(choices), config_dir, config), parent)

@@ -57,18 +57,6 @@ def print_summary(result: Result) -> None:
     out.print(f"Report: {result.folder / REPORT}")
 
 
-def print_sweep(results: Mapping[str, Result | None]) -> None:
-    table = Table("job", "val accuracy", "test accuracy", box=box.SIMPLE)
-    for title, result in results.items():
-        cells = (
-            [_cell(result.metrics, f"{split}/accuracy", ".2%") for split in ("val", "test")] if result else ["failed"]
-        )
-        table.add_row(title, *cells)
-    out.print(table)
-    for notice in dict.fromkeys(notice for result in results.values() if result for notice in result.notices):
-        out.print(notice, style="yellow")
-
-
 def _table(metrics: Mapping[str, Any], prefixes: Mapping[str, str], columns: Mapping[str, tuple[str, str]]) -> Padding:
     headings = (Column(title, justify="right", overflow="fold") for title, _ in columns.values())
     table = Table("", *headings, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)

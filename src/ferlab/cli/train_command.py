@@ -2,12 +2,13 @@
 
 import os
 import sys
+from argparse import Namespace
 from typing import TYPE_CHECKING
 
 import hydra
 
 from ferlab.cli.arguments import parse
-from ferlab.cli.compose import CONF, compose_config, grid
+from ferlab.cli.compose import CONF, compose_config
 
 if TYPE_CHECKING:
     from ferlab.runs.config import RunConfig
@@ -19,12 +20,11 @@ def main(arguments: list[str]) -> None:
         return hydra.main(config_path=str(CONF), config_name="config", version_base="1.3")(lambda _: None)()
     options = parse("train", arguments, trains=True)
     if options.cfg:
-        points = grid(options.overrides) if options.multirun else [options.overrides]
-        return print("---\n".join(compose_config(point, options.config_dir).as_yaml() for point in points), end="")
+        return print("---\n".join(config.as_yaml() for config in _configs(options)), end="")
     if options.multirun:
-        from ferlab.cli.sweep import sweep
+        from ferlab.cli.sweep.command import sweep
 
-        return sweep(options.overrides, options.config_dir)
+        return sweep(options)
     config = compose_config(options.overrides, options.config_dir)
     _refuse_missing_data(config)
 
@@ -33,6 +33,14 @@ def main(arguments: list[str]) -> None:
     from ferlab.runs.run import run
 
     return print_summary(run(config, ["ferlab", "train", *arguments]))
+
+
+def _configs(options: Namespace) -> list["RunConfig"]:
+    from ferlab.cli.sweep.points import points_of
+
+    if options.multirun:
+        return [point.config for point in points_of(options.overrides, options.variants, options.config_dir)]
+    return [compose_config(options.overrides, options.config_dir)]
 
 
 def _refuse_missing_data(config: "RunConfig") -> None:

@@ -30,7 +30,7 @@ def owning(folder: Path, settings: Mapping[str, Any]) -> Iterator[dict[str, Any]
     """Lock the folder for the run with these settings, and give what its record holds so far."""
     if folder.exists() and not folder.is_dir():
         raise UserError(f"output_dir={folder} is a file. Name a folder.")
-    _earlier_record(folder, settings)  # before the lock file, so that a refusal leaves no trace
+    earlier_record(folder, settings)  # before the lock file, so that a refusal leaves no trace
     folder.mkdir(parents=True, exist_ok=True)
     lock = FileLock(folder / ".lock", blocking=False)
     try:
@@ -38,12 +38,12 @@ def owning(folder: Path, settings: Mapping[str, Any]) -> Iterator[dict[str, Any]
     except Timeout:
         raise UserError(f"Another process is training in {folder}. Wait for it, or name another output_dir.") from None
     try:
-        yield _earlier_record(folder, settings)
+        yield earlier_record(folder, settings)
     finally:
         lock.release()
 
 
-def _earlier_record(folder: Path, settings: Mapping[str, Any]) -> dict[str, Any]:
+def earlier_record(folder: Path, settings: Mapping[str, Any]) -> dict[str, Any]:
     if not (folder / RECORD).exists():
         if taken := [name for name in OWN_FILES if (folder / name).exists()]:
             raise UserError(f"{folder} is not a run's folder, yet it has a {taken[0]}. Name another output_dir.")

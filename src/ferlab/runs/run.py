@@ -8,6 +8,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import torch
+
 from ferlab.console import err
 from ferlab.errors import UserError
 from ferlab.evaluation.predictions import RESERVED_COLUMNS
@@ -67,17 +69,14 @@ class Job:
     def run(self, command: Sequence[str], folder: Path | None = None) -> Result:
         folder = folder or self.config.output_dir or OUTPUTS / folder_name(*self.words, self.tag(named=False))
         with owning(folder, self.settings) as earlier:
-            repeated = bool(earlier.get("finished")) and has_results(folder, on_test=self.config.score_test)
-            if not repeated:
-                record = self._record(folder, command, earlier)
-                write_json(folder / RECORD, record)
-                write_text(folder / CONFIG, self.config.as_yaml())
-                self._train(folder, record)
-                write_json(folder / RECORD, record | {"finished": True})
-            notices = read_json(folder / RECORD)["notices"]
-            if repeated and self.code != earlier["code"][-1]:
-                notices.append("The code has changed since this run finished. For a new result, use a new output_dir.")
-            return Result(folder, read_json(folder / METRICS), notices, repeated)
+            if result := finished_result(folder, earlier, self.code, on_test=self.config.score_test):
+                return result
+            record = self._record(folder, command, earlier)
+            write_json(folder / RECORD, record)
+            write_text(folder / CONFIG, self.config.as_yaml())
+            self._train(folder, record)
+            write_json(folder / RECORD, record | {"finished": True})
+            return Result(folder, read_json(folder / METRICS), record["notices"], repeated=False)
 
     def _train(self, folder: Path, record: dict[str, Any]) -> None:
         splits, labels = self.data.splits.each, self._labels()
@@ -124,6 +123,7 @@ class Job:
             "identity": self.identity,
             "code": code,
             "wandb_id": earlier.get("wandb_id") or secrets.token_hex(6),
+            "threads": torch.get_num_threads() if device_of(config).type == "cpu" else None,
             "dataset": dataset.manifest.name,
             "fingerprint": dataset.fingerprint,
             "classes": dataset.manifest.classes,
@@ -139,6 +139,14 @@ class Job:
             "faceless": dataset.faceless,
             "settings": self.settings,
         }
+
+
+def finished_result(folder: Path, record: dict[str, Any], code: str, *, on_test: bool) -> Result | None:
+    if not (record.get("finished") and has_results(folder, on_test=on_test)):
+        return None
+    changed = ["The code has changed since this run finished. For a new result, use a new output_dir."]
+    notices = record["notices"] + changed * (code != record["code"][-1])
+    return Result(folder, read_json(folder / METRICS), notices, repeated=True)
 
 
 def run(config: RunConfig, command: Sequence[str]) -> Result:
