@@ -29,6 +29,7 @@ class Dataset:
     image_hashes: NDArray[np.int64]  # of the decoded source image (or feature vector), whatever the preprocessing
     skipped: tuple[str, ...]  # the problems that the user chose to skip
     faceless: tuple[str, ...]  # ids of images with no face found, which are used whole
+    landmark_source: str | None = None  # set by `points.open_with_landmarks`, which leaves no landmark unknown
 
     def __len__(self) -> int:
         return len(self.manifest)
@@ -41,10 +42,14 @@ class Dataset:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Of the content alone: the same wherever the files lie and however the faces are prepared."""
+        """Of the content alone: the same wherever the files lie and however the faces are prepared.
+
+        Where landmarks were asked for, a plus and their source follow, as the machine may have chosen it.
+        """
         rows = self.manifest
         targets = rows.classes, rows.labels.astype(np.int64), rows.distributions
-        return digest(rows.ids, self.image_hashes, *targets, rows.splits, rows.subjects, rows.boxes, rows.landmarks)
+        content = digest(rows.ids, self.image_hashes, *targets, rows.splits, rows.subjects, rows.boxes, rows.landmarks)
+        return f"{content}+{self.landmark_source}" if self.landmark_source else content
 
     def take(self, rows: Indices) -> Self:
         manifest = self.manifest.take(rows)
@@ -100,6 +105,7 @@ def concatenate(datasets: Sequence[Dataset]) -> Dataset:
         held = ", ".join(f"{name} has {form}" for name, form in zip(names, forms, strict=True))
         raise UserError(f"These data sets cannot be used as one: {held}.")
     faces = [dataset.faces for dataset in datasets if dataset.faces is not None]
+    sources = {dataset.landmark_source for dataset in datasets}
     return Dataset(
         manifest=merge_manifests(manifests),
         faces=Faces.concatenate(faces) if faces else None,
@@ -107,6 +113,7 @@ def concatenate(datasets: Sequence[Dataset]) -> Dataset:
         image_hashes=np.concatenate([dataset.image_hashes for dataset in datasets]),
         skipped=tuple(problem for dataset in datasets for problem in dataset.skipped),
         faceless=tuple(f"{name}/{id}" for name, part in zip(names, datasets, strict=True) for id in part.faceless),
+        landmark_source=sources.pop() if len(sources) == 1 else None,
     )
 
 

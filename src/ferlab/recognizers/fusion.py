@@ -6,6 +6,7 @@ from typing import Literal, get_args
 import torch
 from torch import Tensor, nn
 
+from ferlab.errors import UserError
 from ferlab.parts import Spec, build
 from ferlab.recognizers.base import Recognizer
 
@@ -42,14 +43,18 @@ class Fused(Recognizer):
     def __init__(self, *, classes: Sequence[str], members: Sequence[Spec], rule: Rule) -> None:
         built: list[Recognizer] = [build("member", member) for member in members]
         specs = [dict(member) for member in members]
+        require_one_frame(built)
+        # The landmarks are those of the first preprocessing.
+        in_order = sorted(built, key=lambda member: not member.uses_landmarks)
         super().__init__(
             {"_target_": "ferlab.recognizers.Fused", "classes": list(classes), "members": specs, "rule": rule},
             classes,
-            list(dict.fromkeys(preprocessing for member in built for preprocessing in member.preprocessings)),
+            list(dict.fromkeys(preprocessing for member in in_order for preprocessing in member.preprocessings)),
         )
         self.members, self.rule = nn.ModuleList(built), rule
         self.fusion = Fusion(len(built), len(classes))
         self.has_views = any(member.has_views for member in built)
+        self.uses_landmarks = any(member.uses_landmarks for member in built)
 
     def forward(self, *inputs: Tensor, tta: bool = False) -> Tensor:
         return self.fusion(self.member_probabilities(*inputs, tta=tta), self.rule)
@@ -67,7 +72,14 @@ class Fused(Recognizer):
     def _with_inputs(self, inputs: Sequence[Tensor]) -> Iterator[tuple[Recognizer, Sequence[Tensor]]]:
         for member in self.members:
             assert isinstance(member, Recognizer)
-            yield member, [inputs[self.preprocessings.index(wanted)] for wanted in member.preprocessings] or inputs
+            faces = [inputs[self.preprocessings.index(wanted)] for wanted in member.preprocessings]
+            yield member, [*faces, inputs[-1]] if member.uses_landmarks else faces or inputs
+
+
+def require_one_frame(members: Sequence[Recognizer]) -> None:
+    """One set of landmarks serves faces of any size, but not aligned and unaligned ones alike."""
+    if len({member.preprocessings[0].align for member in members if member.uses_landmarks}) > 1:
+        raise UserError("Members that use landmarks must agree on preprocess.align. Train them alike, or drop one.")
 
 
 def in_classes(logits: Tensor, own: Sequence[str], wanted: Sequence[str]) -> Tensor:

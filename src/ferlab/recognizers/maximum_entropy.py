@@ -24,6 +24,7 @@ class MaximumEntropy(Recognizer):
         }
         super().__init__(spec, classes, built.preprocessings if built else [])
         self.extractor, self.root = built, root
+        self.uses_landmarks = bool(built and built.uses_landmarks)
         # Float64, as the weights of raw histograms are large, and their products cancel.
         self.linear = nn.Linear(width, len(classes), dtype=torch.float64)
 

@@ -4,12 +4,17 @@ from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ferlab.data.cache import open_manifest
 from ferlab.data.dataset import Dataset, concatenate, open_dataset
+from ferlab.data.manifest import Manifest
+from ferlab.data.points import Source, as_shares, open_with_landmarks, source_at_hand
 from ferlab.data.splits import Splits, make_splits
 from ferlab.errors import UserError
 from ferlab.faces.preprocessing import Preprocessing
+from ferlab.parts import prepare
+from ferlab.runs.borrowing import borrow
 from ferlab.runs.config import RunConfig
 
 FALLBACK_IMAGE_SIZE = 100
@@ -26,6 +31,7 @@ class RunData:
         self._trained = [open_manifest(spec, f"train_on.{name}") for name, spec in config.train_on.items()]
         self._opened: dict[Preprocessing, Dataset] = {}
         self.notices: list[str] = []
+        self.landmark_source = self._choose_landmarks()  # None if the run has no use for landmarks
         trained = self._trained or [self._tested]
         self.preprocessing = Preprocessing(
             size=config.image_size or max(manifest.image_size or FALLBACK_IMAGE_SIZE for manifest in trained),
@@ -48,13 +54,32 @@ class RunData:
 
     def open(self, preprocessing: Preprocessing) -> Dataset:
         if preprocessing not in self._opened:
-            config = self._config
-            tested, *trained = (
-                open_dataset(manifest, preprocessing, skip_bad=config.skip_bad, landmark_model=config.landmark_model)
-                for manifest in (self._tested, *self._trained)
-            )
+            tested, *trained = (self._open(manifest, preprocessing) for manifest in (self._tested, *self._trained))
             self._opened[preprocessing] = self._across(trained, tested) if trained else tested
         return self._opened[preprocessing]
+
+    def landmarks(self, preprocessing: Preprocessing) -> NDArray[np.float32]:
+        return as_shares(self.open(preprocessing))
+
+    def _choose_landmarks(self) -> Source | None:
+        config = self._config
+        if not _needs_landmarks(config):
+            if config.landmarks:
+                self.notices.append(f"landmarks={config.landmarks} has no effect without FER-AM or augment.occlusion.")
+            return None
+        source = config.landmarks or source_at_hand([self._tested, *self._trained], config.landmark_model)
+        if source == "template" and not config.landmarks:
+            self.notices.append(
+                "dlib's landmark model is not installed, so every face gets the mean face's landmarks. "
+                "For each face's own, install libdlib-data or set landmark_model=FILE."
+            )
+        return source
+
+    def _open(self, manifest: Manifest, preprocessing: Preprocessing) -> Dataset:
+        skip_bad, model = self._config.skip_bad, self._config.landmark_model
+        if source := self.landmark_source:
+            return open_with_landmarks(manifest, preprocessing, source=source, skip_bad=skip_bad, landmark_model=model)
+        return open_dataset(manifest, preprocessing, skip_bad=skip_bad, landmark_model=model)
 
     def _across(self, trained: list[Dataset], tested: Dataset) -> Dataset:
         known = {name for dataset in trained for name in dataset.manifest.classes}
@@ -72,6 +97,16 @@ class RunData:
         if not all((part.manifest.splits == "val").any() for part in parts):
             parts = [_as_split(part, "train") for part in parts]
         return concatenate([*parts, _as_split(test_part, "test")])
+
+
+def _needs_landmarks(config: RunConfig) -> bool:
+    specs = {"backbone": config.backbone} | {f"members.{name}": spec for name, spec in config.members.items()}
+    backbones = [prepare(key, spec).func for key, spec in specs.items() if spec]
+    return (
+        bool(config.augment.get("occlusion"))
+        or any(getattr(backbone, "uses_landmarks", False) for backbone in backbones)
+        or any(borrow(path, config.fold or 0).recognizer.uses_landmarks for path in config.checkpoints)
+    )
 
 
 def _as_split(dataset: Dataset, split: str) -> Dataset:

@@ -60,7 +60,8 @@ class Stage:
 
     def inputs(self, recognizer: Recognizer) -> Inputs:
         faces = [self.data.open(preprocessing).faces for preprocessing in recognizer.preprocessings]
-        return [source for source in (*faces, self.dataset.manifest.features) if source is not None]
+        points = self.data.landmarks(recognizer.preprocessings[0]) if recognizer.uses_landmarks else None
+        return [source for source in (*faces, self.dataset.manifest.features, points) if source is not None]
 
     def logits(self, recognizer: Recognizer, rows: Indices, *, tta: bool = False) -> NDArray[np.float64]:
         recognizer.to(self.device).eval()

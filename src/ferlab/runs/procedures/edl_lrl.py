@@ -131,6 +131,7 @@ def _extractor(stage: Stage) -> tuple[Recognizer | None, list[Provenance]]:
         backbone=config.backbone,
         embedding_size=None,
         head=Loss.head({}),
+        template=stage.data.landmark_source == "template",
     )
     random = [weight.clone() for weight in network.backbone.parameters()]
     network.backbone.load_start_weights()

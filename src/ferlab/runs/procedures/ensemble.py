@@ -17,7 +17,7 @@ from ferlab.evaluation.scoring import apply
 from ferlab.methods.ensemble import STEPS
 from ferlab.parts import build, prepare
 from ferlab.recognizers.checkpoint import Checkpoint
-from ferlab.recognizers.fusion import RULES, Fused, Fusion, in_classes
+from ferlab.recognizers.fusion import RULES, Fused, Fusion, in_classes, require_one_frame
 from ferlab.runs.borrowing import borrow, vetted
 from ferlab.runs.config import RunConfig
 from ferlab.runs.folder import BEST, folder_name
@@ -47,8 +47,10 @@ def check(stage: Stage) -> None:
     for member in _member_stages(stage).values():
         network.check(member)
     known = set(dataset.manifest.classes if config.members else ())
-    for path in config.checkpoints:
-        known |= _usable_classes(path, vetted(path, stage), stage)
+    finished = [vetted(path, stage) for path in config.checkpoints]
+    for path, checkpoint in zip(config.checkpoints, finished, strict=True):
+        known |= _usable_classes(path, checkpoint, stage)
+    require_one_frame([checkpoint.recognizer for checkpoint in finished])
     if unknown := [name for name in dataset.manifest.classes if name not in known]:
         raise UserError(f"No member knows {', '.join(unknown)}, which {dataset.manifest.name} has. Add one that does.")
 
