@@ -1,6 +1,12 @@
-"""The predictions table: a row per scored sample, and a probability column per class."""
+"""The predictions table: a row per scored sample, and a probability column per class.
+
+After the classes come what a comparison of runs needs: `subject` where subjects are known, and each row's `kl` where
+the data has label distributions.
+"""
 
 import re
+from collections.abc import Collection
+from io import BytesIO
 from pathlib import Path
 
 import numpy as np
@@ -10,10 +16,10 @@ from numpy.typing import NDArray
 from ferlab.data.manifest import Manifest
 from ferlab.files import write_text
 
-TEXT_COLUMNS = ("id", "split", "label", "prediction")
-RESERVED_COLUMNS = (*TEXT_COLUMNS, "fold")
+TEXT_COLUMNS = ("id", "split", "label", "prediction", "subject")
+RESERVED_COLUMNS = (*TEXT_COLUMNS, "fold", "kl", "condition")
 # A spreadsheet runs a cell that starts like a formula, unless an apostrophe stands before it.
-_FORMULA_START = re.compile(r"^(?=[=+\-@\t\r'])")
+FORMULA_START = re.compile(r"^(?=[=+\-@\t\r'])")
 _APOSTROPHE = re.compile(r"^'")
 
 
@@ -24,20 +30,40 @@ def predictions_table(rows: Manifest, split: str, probabilities: NDArray[np.floa
     )
     if fold is not None:
         table["fold"] = fold
-    return table.join(pd.DataFrame(probabilities, columns=rows.classes))
+    table = table.join(pd.DataFrame(probabilities, columns=rows.classes))
+    if any(rows.subjects):
+        table["subject"] = rows.subjects
+    if rows.distributions is not None:
+        table["kl"] = _divergences(probabilities, rows.distributions)
+    return table
 
 
 def write_predictions(path: Path, table: pd.DataFrame) -> None:
     write_text(
-        path, _substitute(table, _FORMULA_START, "'").to_csv(index=False, float_format="%.7g", lineterminator="\n")
+        path, _substitute(table, FORMULA_START, "'").to_csv(index=False, float_format="%.7g", lineterminator="\n")
     )
 
 
-def read_predictions(path: Path) -> pd.DataFrame:
-    table = pd.read_csv(path, dtype=dict.fromkeys(TEXT_COLUMNS, str), keep_default_na=False)
-    return _substitute(table, _APOSTROPHE, "")
+def read_predictions(path: Path, columns: Collection[str] | None = None) -> pd.DataFrame:
+    """All the columns, or those of `columns` that the file has."""
+    content = path.read_bytes()
+    table = pd.read_csv(
+        BytesIO(content),
+        usecols=None if columns is None else lambda name: name.removeprefix("'") in columns,
+        dtype=dict.fromkeys(TEXT_COLUMNS, str),
+        keep_default_na=False,
+    )
+    return _substitute(table, _APOSTROPHE, "") if b"'" in content else table
 
 
 def _substitute(table: pd.DataFrame, pattern: re.Pattern[str], text: str) -> pd.DataFrame:
-    cells = {column: table[column].str.replace(pattern, text, regex=True) for column in TEXT_COLUMNS}
+    cells = {name: table[name].str.replace(pattern, text, regex=True) for name in TEXT_COLUMNS if name in table}
     return table.assign(**cells).rename(columns=lambda name: pattern.sub(text, name))
+
+
+def _divergences(predicted: NDArray[np.float64], true: NDArray[np.float64]) -> NDArray[np.float64]:
+    import torch  # here, so that reading the table needs none
+
+    from ferlab.evaluation.distributions import TINY, Kl
+
+    return Kl().per_row(torch.tensor(predicted).clamp_min(TINY), torch.tensor(true).clamp_min(TINY)).numpy()

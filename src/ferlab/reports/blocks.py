@@ -1,6 +1,6 @@
 """What a page is made of. Blocks hold plain text, and templates/blocks.html has a macro of the same name for each."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 ABSENT = "–"
@@ -33,6 +33,11 @@ class Notice(Block):
 
 
 @dataclass(frozen=True)
+class Paragraph(Block):
+    text: str
+
+
+@dataclass(frozen=True)
 class Card(Block):
     label: str
     value: str
@@ -44,14 +49,17 @@ class Cell:
     text: str
     bar: float | None = None  # 0 to 1
     flagged: bool = False
+    strong: bool = False
 
 
 @dataclass(frozen=True)
 class Table(Block):
-    """Each row is a name followed by figures."""
+    """Each row is one or more names followed by figures."""
 
     header: Sequence[str]
     rows: Sequence[Sequence[str | Cell]]
+    names: int = 1  # columns
+    caption: str = ""
 
     @property
     def cells(self) -> list[list[Cell]]:
@@ -105,3 +113,9 @@ def collapsed_lists(lists: Mapping[str, Sequence[str]]) -> list[Block]:
         if lines:
             blocks.append(Collapsed(f"{title}: {len(lines):,}", "\n".join([*lines[:_LISTED_LINES], *rest])))
     return blocks
+
+
+def flattened(blocks: Sequence[Block]) -> Iterator[Block]:
+    """For an output that has no rows."""
+    for block in blocks:
+        yield from flattened(block.blocks) if isinstance(block, Row) else [block]

@@ -9,7 +9,7 @@ from rich.console import JustifyMethod, RenderableType
 from rich.text import Text
 
 from ferlab.console import out
-from ferlab.reports.blocks import Block, Collapsed, Facts, Notice, Row, Section, Table
+from ferlab.reports.blocks import Block, Collapsed, Facts, Notice, Paragraph, Section, Table, flattened
 
 _WARNING = "yellow"
 _GUTTER = 3  # characters between columns
@@ -25,12 +25,12 @@ def print_sections(sections: Sequence[Section]) -> None:
 
 
 def _renderables(blocks: Sequence[Block]) -> Iterator[RenderableType]:
-    for block in blocks:
+    for block in flattened(blocks):
         match block:
-            case Row():
-                yield from _renderables(block.blocks)
             case Notice():
                 yield Text(f"! {block.text}", _WARNING)
+            case Paragraph():
+                yield Text(block.text)
             case Collapsed():
                 yield Text(block.summary)
             case Facts():
@@ -40,22 +40,30 @@ def _renderables(blocks: Sequence[Block]) -> Iterator[RenderableType]:
                 yield grid
             case Table():
                 yield from _tables(block)
+                if block.caption:
+                    yield Text(block.caption, "dim")
 
 
 def _tables(block: Table) -> Iterator[rich.table.Table]:
     """The table in as many parts as the terminal's width needs, each starting with the rows' names."""
     columns = zip(block.header, *([cell.text for cell in cells] for cells in block.cells), strict=True)
     widths = [max(map(cell_len, "\n".join(texts).split("\n"))) + _GUTTER for texts in columns]
+    room = max(out.width // 2 // block.names, _GUTTER + 1)  # a longer name wraps, to leave room for figures
+    widths[: block.names] = [min(width, room) for width in widths[: block.names]]
     parts: list[list[int]] = []
-    for column in range(1, len(widths)):
+    for column in range(block.names, len(widths)):
         if not parts or sum(widths[at] for at in (*parts[-1], column)) - _GUTTER > out.width:
-            parts.append([0])
+            parts.append(list(range(block.names)))
         parts[-1].append(column)
     for shown in parts:
-        headings = [_column(block.header[at], "right" if at else "left") for at in shown]
+        headings = [_column(block.header[at], "left" if at < block.names else "right") for at in shown]
+        for heading, width in zip(headings[: block.names], widths, strict=False):
+            heading.max_width = width - _GUTTER
         table = rich.table.Table(*headings, box=rich.box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
         for cells in block.cells:
-            table.add_row(*(Text(cells[at].text, _WARNING if cells[at].flagged else "") for at in shown))
+            table.add_row(
+                *(Text(cells[at].text, _WARNING if cells[at].flagged else "bold" * cells[at].strong) for at in shown)
+            )
         yield table
 
 
