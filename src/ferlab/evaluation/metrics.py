@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+import pandas as pd
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
@@ -37,6 +38,13 @@ def calibration_scores(probabilities: Probabilities, labels: Indices) -> dict[st
         torch.from_numpy(probabilities), torch.from_numpy(labels), probabilities.shape[1], CALIBRATION_BINS
     )
     return {"nll": float(-np.log(of_true_class).mean()), "ece": error.item()}
+
+
+def reliability(probabilities: Probabilities, labels: Indices) -> pd.DataFrame:
+    """The mean confidence, the accuracy and the share of the rows in each of the calibration error's bins."""
+    rows = pd.DataFrame({"confidence": probabilities.max(1), "accuracy": probabilities.argmax(1) == labels})
+    bins = rows.groupby(np.minimum(rows["confidence"].to_numpy() * CALIBRATION_BINS // 1, CALIBRATION_BINS - 1))
+    return bins.mean().assign(share=bins.size() / len(rows))
 
 
 def mean_over_folds(folds: Sequence[Mapping[str, float]]) -> dict[str, float]:

@@ -13,6 +13,7 @@ from PIL import Image
 from ferlab.reports.blocks import Block
 
 _LARGEST_SIDE = 96  # pixels kept, which bounds the page's size whatever the size of the faces
+LARGE_SIDE = 192  # for a face with something drawn on it
 
 
 @dataclass(frozen=True)
@@ -22,9 +23,9 @@ class Picture:
     caption: str
 
     @classmethod
-    def of(cls, face: NDArray[np.uint8], name: str, caption: str = "") -> Self:
+    def of(cls, face: NDArray[np.uint8], name: str, caption: str = "", *, large: bool = False) -> Self:
         image = Image.fromarray(face[..., 0] if face.shape[-1] == 1 else face)
-        image.thumbnail((_LARGEST_SIDE, _LARGEST_SIDE))
+        image.thumbnail((LARGE_SIDE if large else _LARGEST_SIDE,) * 2)
         image.save(file := io.BytesIO(), "PNG")
         return cls(f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}", name, caption)
 
@@ -33,3 +34,4 @@ class Picture:
 class Gallery(Block):
     title: str
     pictures: Sequence[Picture]
+    large: bool = False

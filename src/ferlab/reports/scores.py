@@ -1,10 +1,9 @@
 """The sections that show metrics.json."""
 
-import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from statistics import NormalDist
 
+from ferlab.evaluation.intervals import wilson_interval
 from ferlab.reports.blocks import ABSENT, Block, Card, Notice, Row, Section, Table
 
 Metrics = Mapping[str, float]
@@ -12,6 +11,7 @@ Metrics = Mapping[str, float]
 SPLIT_TITLES = {"val": "Validation", "test": "Test"}
 _SCORES = {  # label and format, in the order shown
     "accuracy": ("Accuracy", ".2%"),
+    "accuracy_fold_mean": ("Accuracy, mean over folds", ".2%"),
     "accuracy_std": ("Accuracy, standard deviation over folds", ".2%"),
     "accuracy_tta": ("Accuracy with test-time augmentation", ".2%"),
     "accuracy_unseen": ("Accuracy on images not in training", ".2%"),
@@ -49,20 +49,15 @@ _TRAINING = {
 _HEADLINES = ("accuracy_unseen", "accuracy_tta", "mean_class_accuracy", "macro_f1", "kl")
 
 
-def wilson_interval(correct: int, count: int) -> tuple[float, float]:
-    """The 95% interval of a proportion (Wilson, 1927)."""
-    z = NormalDist().inv_cdf(0.975)
-    middle, reach = correct + z**2 / 2, z * math.sqrt(correct * (count - correct) / count + z**2 / 4)
-    return max(0, (middle - reach) / (count + z**2)), min(1, (middle + reach) / (count + z**2))
-
-
 def headline_section(metrics: Metrics, notices: Sequence[str], *, split: str, correct: int, count: int) -> Section:
     """`correct` and `count` are over the split's rows in every fold."""
     title, (low, high) = SPLIT_TITLES[split], wilson_interval(correct, count)
     accuracy = metrics.get(f"{split}/accuracy", correct / count)
-    cards = [Card(f"{title} accuracy", _text("accuracy", accuracy), f"95% interval {low:.1%} to {high:.1%}")]
+    cards = [Card(f"{title} accuracy", score_text("accuracy", accuracy), f"95% interval {low:.1%} to {high:.1%}")]
     cards += [
-        Card(_label(name), _text(name, metrics[key])) for name in _HEADLINES if (key := f"{split}/{name}") in metrics
+        Card(score_label(name), score_text(name, metrics[key]))
+        for name in _HEADLINES
+        if (key := f"{split}/{name}") in metrics
     ]
     note = f"{correct:,} of {count:,} samples are right. The interval (Wilson's) takes them as independent."
     if metrics.get("folds", 1) > 1:
@@ -91,15 +86,17 @@ def comparison_section(metrics: Metrics) -> Section:
     tables = []
     for split, rivals in scores.items():
         names = _ordered(name for row in rivals.values() for name in row)
-        rows = [[rival, *(_text(name, row.get(name)) for name in names)] for rival, row in rivals.items()]
-        header = [SPLIT_TITLES[split], *(_label(name).removesuffix(" after the temperature") for name in names)]
+        rows = [[rival, *(score_text(name, row.get(name)) for name in names)] for rival, row in rivals.items()]
+        header = [SPLIT_TITLES[split], *(score_label(name).removesuffix(" after the temperature") for name in names)]
         tables += [Table(header, rows)] if rows else []
     return Section("Side by side", tables)
 
 
 def _score_table(metrics: Metrics, title: str, names: Sequence[str]) -> Table:
     splits = [split for split in SPLIT_TITLES if any(f"{split}/{name}" in metrics for name in names)]
-    rows = [[_label(name), *(_text(name, metrics.get(f"{split}/{name}")) for split in splits)] for name in names]
+    rows = [
+        [score_label(name), *(score_text(name, metrics.get(f"{split}/{name}")) for split in splits)] for name in names
+    ]
     return Table([title, *(SPLIT_TITLES[split] for split in splits)], rows)
 
 
@@ -108,9 +105,9 @@ def _ordered(names: Iterable[str]) -> list[str]:
     return [name for name in _SCORES | present if name in present]
 
 
-def _label(name: str) -> str:
+def score_label(name: str) -> str:
     return _SCORES[name][0] if name in _SCORES else name
 
 
-def _text(name: str, value: float | None) -> str:
+def score_text(name: str, value: float | None) -> str:
     return ABSENT if value is None else format(value, _SCORES[name][1] if name in _SCORES else ".4g")

@@ -1,0 +1,67 @@
+"""An evaluation's folder. It takes the place of an earlier evaluation, and of nothing else."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from filelock import FileLock, Timeout
+
+from ferlab.errors import UserError
+from ferlab.evaluation.findings import Findings
+from ferlab.evaluation.predictions import read_predictions, write_predictions
+from ferlab.files import read_json, write_json
+from ferlab.reports.evaluation import write_evaluation_report
+from ferlab.runs.folder import METRICS, OWN_FILES, PREDICTIONS, RECORD, REPORT
+from ferlab.runs.sweep_record import SWEEP_RECORD
+
+FORMAT = 1
+EVAL_RECORD, CONDITIONS = "eval.json", "conditions.csv"
+
+
+def require_free(folder: Path) -> None:
+    if folder.exists() and not folder.is_dir():
+        raise UserError(f"output_dir={folder} is a file. Name a folder.")
+    shared = () if (folder / EVAL_RECORD).exists() else (*OWN_FILES, CONDITIONS)
+    if taken := [name for name in (RECORD, SWEEP_RECORD, *shared) if (folder / name).exists()]:
+        raise UserError(f"{folder} is not an evaluation's folder: it has a {taken[0]}. Name another output_dir.")
+
+
+@contextmanager
+def owning(folder: Path) -> Iterator[None]:
+    require_free(folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(folder / ".lock", blocking=False).acquire()
+    except Timeout:
+        raise UserError(f"Another process is writing to {folder}. Wait for it, or name another output_dir.") from None
+    with lock:
+        yield
+
+
+def write_evaluation(folder: Path, findings: Findings, record: Mapping[str, Any]) -> None:
+    """metrics.json goes first and comes last, so that it never stands beside another evaluation's files."""
+    (folder / METRICS).unlink(missing_ok=True)
+    write_json(folder / EVAL_RECORD, {"format": FORMAT, **record})
+    write_predictions(folder / PREDICTIONS, findings.clean)
+    write_predictions(folder / CONDITIONS, findings.table)
+    write_evaluation_report(folder / REPORT, findings, record["command"])
+    write_json(folder / METRICS, findings.metrics)
+
+
+def read_rival(folder: Path, shown: Mapping[str, Any]) -> pd.DataFrame:
+    """The predictions of another evaluation, which must have been `shown` the same pictures."""
+    if not all((folder / name).is_file() for name in (EVAL_RECORD, CONDITIONS, METRICS)):
+        raise UserError(f"against={folder} is not a finished evaluation. Name the folder that `ferlab eval` wrote.")
+    record = read_json(folder / EVAL_RECORD)
+    if record["format"] != FORMAT:
+        raise UserError(f"{folder} has format {record['format']}, and this ferlab reads {FORMAT}. Evaluate it again.")
+    for key, here in shown.items():
+        there = record["shown"][key]
+        if here != there and None not in (here, there):
+            raise UserError(
+                f"against={folder} was scored on other pictures. Its {key} is {there}, and this one's is {here}. "
+                "Evaluate both with the same dataset, split, seed and landmarks."
+            )
+    return read_predictions(folder / CONDITIONS, ("condition", "id", "label", "prediction"))
