@@ -5,3 +5,5 @@ zoom: 0.0  # share of the side, either way
 shift: 0.0  # share of the side, either way
 crop: 1.0  # share of the side that the network sees: at random in training, the centre in scoring
 transforms: []  # albumentations transforms by name, applied first
+occlusion: null  # probability of a drawn mask, glasses, scarf, hand or object, placed by landmarks
+erase: null  # probability of a blank rectangle

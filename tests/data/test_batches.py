@@ -3,9 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from scipy.ndimage import center_of_mass
 from torch.utils.data import DataLoader
 
-from ferlab.data.augment import Augmentation, warp_on_device, warp_on_host
+from ferlab.data.augment import Augmentation, erase, warp_on_device, warp_on_host
 from ferlab.data.batches import Epoch, HostBatches, ResidentBatches, class_weights, draw_epoch
 from ferlab.data.dataset import open_dataset
 from ferlab.data.readers import demo
@@ -61,12 +62,47 @@ def test_the_device_warp_is_the_host_warp(dataset, crop):
     assert np.abs(on_device.numpy() - warp_on_host(faces, matrices, side)).mean() < 0.5  # rounding to bytes
 
 
-def test_resident_batches_are_the_hosts(dataset):
-    host = HostBatches(dataset, ROWS, NONE)
+def test_resident_batches_are_the_hosts(dataset, monkeypatch):
+    monkeypatch.setattr("ferlab.data.batches.BLOCK_VALUES", 20 * 48 * 48 * 3)
+    exact = replace(NONE, flip=0.5, crop=0.8, erase=0.5)
+    host = HostBatches(dataset, ROWS, exact, landmarks=True)
     resident = ResidentBatches(host, torch.device("cpu"))
-    for drawn in (None, draw(NONE, epoch=0), draw(NONE, epoch=1)):
-        for ours, theirs in zip(Epoch(resident, 8, 32, drawn)[2], Epoch(host, 8, 32, drawn)[2], strict=True):
-            torch.testing.assert_close(ours.float(), theirs.float(), atol=0.01, rtol=0)
+    for drawn in (None, draw(exact, epoch=0), draw(exact, epoch=1)):
+        for index in range(4):
+            for ours, theirs in zip(
+                Epoch(resident, 8, 32, drawn)[index], Epoch(host, 8, 32, drawn)[index], strict=True
+            ):
+                torch.testing.assert_close(ours.float(), theirs.float(), atol=0.01, rtol=0)
+
+
+def test_landmarks_follow_the_warp_and_keep_their_names(dataset):
+    warping = replace(AFFINE, crop=0.9)
+    drawn = draw(warping)
+    batch = HostBatches(dataset, ROWS, warping, landmarks=True).augmented(drawn, slice(0, 32))
+    points = batch.landmarks.numpy() * 43 - 0.5
+    assert (points[:, 36, 0] < points[:, 45, 0]).all()  # the eye on the picture's left comes first, flipped or not
+    noses = np.zeros((32, 48, 48, 1), np.uint8)
+    for nose, (x, y) in zip(noses, dataset.landmarks[ROWS[drawn.positions], 30], strict=True):
+        nose[..., 0] = 255 * np.exp(-((np.arange(48) - x) ** 2 + (np.arange(48)[:, None] - y) ** 2) / 8)
+    centres = [center_of_mass(nose[..., 0])[::-1] for nose in warp_on_host(noses, drawn.matrices, 43)]
+    np.testing.assert_allclose(points[:, 30], centres, atol=0.1)
+
+
+def test_erasing_blanks_one_rectangle_as_often_as_asked():
+    blanks = torch.from_numpy(replace(NONE, erase=0.3).draw_blanks(2000, np.random.default_rng(0)))
+    covered = erase(torch.full((2000, 40, 40, 1), -1.0), blanks)[..., 0] >= 0
+    areas = covered.float().mean((1, 2))
+    assert (areas > 0).float().mean() == pytest.approx(0.3, abs=0.03)
+    assert areas[areas > 0].mean() == pytest.approx((0.02 + 0.33) / 2, abs=0.01)
+    assert torch.equal(covered, covered.any(2, keepdim=True) & covered.any(1, keepdim=True))
+
+
+def test_occluders_come_as_often_as_asked_and_repeat(dataset):
+    occluding = replace(NONE, occlusion=0.5)
+    drawn, source = draw(occluding, count=200), HostBatches(dataset, ROWS, occluding)
+    faces = source.augmented(drawn, slice(0, 200)).faces
+    assert (faces.numpy() != dataset.faces[ROWS[drawn.positions]]).any((1, 2, 3)).mean() == pytest.approx(0.5, abs=0.1)
+    assert torch.equal(faces[50:60], source.augmented(drawn, slice(50, 60)).faces)
 
 
 def test_an_epoch_has_every_row_and_follows_seed_and_number():

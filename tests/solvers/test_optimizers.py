@@ -3,8 +3,8 @@ import math
 import pytest
 import torch
 
-from ferlab.solvers.optimizers import adabound
-from ferlab.solvers.schedules import Cosine, Plateau, Step
+from ferlab.solvers.optimizers import adabound, muon
+from ferlab.solvers.schedules import Cosine, Linear, Plateau, Step
 
 
 def test_adabound_follows_its_paper_with_l2_and_a_schedule():
@@ -22,6 +22,28 @@ def test_adabound_follows_its_paper_with_l2_and_a_schedule():
         expected -= (size / (square.sqrt() + 1e-8)).clamp(*bounds) * mean
         optimizer.step()
     torch.testing.assert_close(weight.detach(), expected, rtol=1e-5, atol=1e-6)
+
+
+@pytest.mark.parametrize("shape", [(8, 6, 3, 3), (32, 1, 3, 3), (3, 8, 4, 3, 3)])
+def test_muon_is_torchs_on_each_convolution_and_adamw_on_the_rest(shape):
+    torch.manual_seed(0)
+    kernel, bias = torch.randn(shape), torch.randn(5)
+    start = kernel.reshape(-1, shape[-4], math.prod(shape[-3:])).clone()
+    matrices, their_bias = [matrix.clone() for matrix in start], bias.clone()
+    ours = muon([kernel, bias], lr=0.04, adamw_lr=0.003, momentum=0.9, weight_decay=0.1)
+    theirs = (
+        torch.optim.Muon(matrices, lr=0.04, momentum=0.9, weight_decay=0.1),
+        torch.optim.AdamW([their_bias], lr=0.003, betas=(0.9, 0.99), weight_decay=0.1),
+    )
+    for _ in range(10):
+        kernel.grad, bias.grad = torch.randn(shape), torch.randn(5)
+        for weight, gradient in zip([*matrices, their_bias], [*kernel.grad.view_as(start), bias.grad], strict=True):
+            weight.grad = gradient.clone()
+        for optimizer in (ours, *theirs):
+            optimizer.step()
+    torch.testing.assert_close(bias, their_bias)
+    expected = torch.stack(matrices)
+    assert (kernel.view_as(start) - expected).norm() < 0.03 * (expected - start).norm()  # both round to bfloat16
 
 
 @pytest.mark.parametrize("steps_per_epoch", [1, 7, 225])
@@ -53,6 +75,7 @@ def test_a_loss_that_never_stalls_still_gets_one_drop(latest, last_factor):
     assert [schedule.factor_at(progress) for progress in (0.69, 0.7, 1)] == [1, last_factor, last_factor]
 
 
-def test_cosine_schedule():
-    factors = [Cosine(warmup=0.2).factor_at(progress) for progress in (0, 0.1, 0.2, 0.6, 1)]
-    assert factors == pytest.approx([0.1, 0.55, 1, 0.5, 0])
+def test_cosine_and_linear_schedules():
+    factors = [Cosine(warmup=0.2).factor_at(progress) for progress in (0, 0.1, 0.2, 0.4, 1)]
+    assert factors == pytest.approx([0.1, 0.55, 1, math.cos(math.pi / 8) ** 2, 0])
+    assert [Linear(warmup=0.2).factor_at(progress) for progress in (0.1, 0.4, 1)] == pytest.approx([0.55, 0.75, 0])

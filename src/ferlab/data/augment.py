@@ -11,17 +11,23 @@ from pydantic import Field
 from torch import Tensor
 from torch.nn import functional as F
 
+from ferlab.faces.alignment import MIRRORED
+
 Matrices = NDArray[np.float32]  # (n, 2, 3), each from a pixel of the output to its place in the face
+Probability = Annotated[float, Field(ge=0, le=1)]
+ERASED_AREA, ERASED_STRETCH = (0.02, 0.33), 3.3  # Zhong et al.'s random erasing, as torchvision has it
 
 
 @dataclass(frozen=True, kw_only=True)
 class Augmentation:
-    flip: Annotated[float, Field(ge=0, le=1)]  # probability
+    flip: Probability
     rotate: Annotated[float, Field(ge=0, le=180)]  # degrees either way
     zoom: Annotated[float, Field(ge=0, lt=1)]  # share of the side, either way
     shift: Annotated[float, Field(ge=0, lt=1)]  # share of the side, either way
     crop: Annotated[float, Field(gt=0, le=1)]  # share of the side that the network sees
     transforms: list[dict[str, Any]]  # albumentations transforms, applied first
+    occlusion: Probability | None = None
+    erase: Probability | None = None
 
     def crop_size(self, size: int) -> int:
         return max(1, round(size * self.crop))
@@ -38,6 +44,30 @@ class Augmentation:
         centre = corner + (side - 1) / 2 + rng.uniform(-self.shift, self.shift, (count, 2)) * size
         offset = centre - linear.sum(2) * (side - 1) / 2
         return np.concatenate([linear, offset[:, :, None]], axis=2).astype(np.float32)
+
+    def draw_blanks(self, count: int, rng: np.random.Generator) -> NDArray[np.float32] | None:
+        """(count, 5): left, top, right and bottom as shares of the side, then a grey level."""
+        if not self.erase:
+            return None
+        area = rng.uniform(*ERASED_AREA, (count, 1)) * (rng.random((count, 1)) < self.erase)
+        stretch = ERASED_STRETCH ** (rng.uniform(-1, 1, (count, 1)) * [1, -1])
+        sides = np.sqrt(area * stretch).clip(max=1)
+        corner = rng.random((count, 2)) * (1 - sides)
+        return np.hstack([corner, corner + sides, rng.integers(256, size=(count, 1))]).astype(np.float32)
+
+
+def erase(faces: Tensor, blanks: Tensor) -> Tensor:
+    places = (torch.arange(faces.shape[1], device=faces.device) + 0.5) / faces.shape[1]
+    across, down = ((blanks[:, :2, None] <= places) & (places < blanks[:, 2:4, None])).unbind(1)  # each (n, side)
+    covered = down[:, :, None, None] & across[:, None, :, None]
+    return torch.where(covered, blanks[:, 4, None, None, None].to(faces.dtype), faces)
+
+
+def warp_points(points: NDArray[np.float32], matrices: Matrices) -> NDArray[np.float32]:
+    """Where landmarks (n, 68, 2) end up, in pixels. In a mirrored face the left eye's points name the other eye."""
+    linear = matrices[:, :, :2]
+    moved = (points - matrices[:, None, :, 2]) @ np.linalg.inv(linear).transpose(0, 2, 1)
+    return np.where(np.linalg.det(linear)[:, None, None] < 0, moved[:, MIRRORED], moved)
 
 
 def warp_on_host(faces: NDArray[np.uint8], matrices: Matrices, side: int) -> NDArray[np.uint8]:

@@ -2,6 +2,7 @@ from typing import NamedTuple
 
 from torch import Tensor, nn
 
+from ferlab import ranks
 from ferlab.parts import Spec
 
 
@@ -33,3 +34,8 @@ class Loss(nn.Module):
 
     def forward(self, outputs: Outputs, targets: Targets) -> dict[str, Tensor]:
         raise NotImplementedError
+
+
+def batch_size(loss: nn.Module, labels: Tensor) -> int:
+    """That of the whole batch. Under DDP the ranks share each training batch, and take validation batches in turn."""
+    return len(labels) * (ranks.count() if loss.training else 1)

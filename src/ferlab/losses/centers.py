@@ -12,6 +12,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from ferlab import ranks
+from ferlab.losses.base import batch_size
+
 SMALLEST_NORM = 1e-6
 
 
@@ -30,7 +33,7 @@ class Centers(nn.Module):
         if self.pair_weight:
             directions = F.normalize(self.positions, eps=SMALLEST_NORM)
             pairs = (directions @ directions.T + 1).fill_diagonal_(0).sum()
-            terms["island"] = (self.weight * self.pair_weight * pairs / len(labels)).expand(len(labels))
+            terms["island"] = (self.weight * self.pair_weight * pairs / batch_size(self, labels)).expand(len(labels))
         if self.training:
             self.positions -= self.center_lr * (self._pull(embeddings.detach(), labels) + self._push())
         return terms
@@ -39,8 +42,9 @@ class Centers(nn.Module):
         # A matrix product, because index_add is not repeatable on a GPU and one_hot waits for the host.
         classes = torch.arange(len(self.positions), device=labels.device)
         members = (classes[:, None] == labels).to(embeddings.dtype)  # (classes, batch)
-        counts = members.sum(1, keepdim=True)
-        return (counts * self.positions - members @ embeddings) / (1 + counts)
+        # Over the whole batch, so that every rank makes the same move.
+        counts, sums = ranks.summed(members.sum(1, keepdim=True)), ranks.summed(members @ embeddings)
+        return (counts * self.positions - sums) / (1 + counts)
 
     def _push(self) -> Tensor:
         norms = self.positions.norm(dim=1, keepdim=True).clamp_min(SMALLEST_NORM)

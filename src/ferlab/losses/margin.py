@@ -14,7 +14,7 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat
 from torch import Tensor
 from torch.nn import functional as F
 
-from ferlab.losses.base import Loss, Outputs, Targets
+from ferlab.losses.base import Loss, Outputs, Targets, batch_size
 from ferlab.losses.centers import Centers
 from ferlab.losses.heads import CosineHead
 from ferlab.losses.softmax import CenterRate, Island
@@ -108,5 +108,5 @@ class Angular(Island):
     def forward(self, outputs: Outputs, targets: Targets) -> dict[str, Tensor]:
         terms = super().forward(outputs, targets)
         if self.nll_reduction == "sum":
-            terms["softmax"] = terms["softmax"] * len(targets.labels)
+            terms["softmax"] = terms["softmax"] * batch_size(self, targets.labels)
         return terms | self.arcface(outputs._replace(logits=self.arc_head(outputs.embeddings)), targets)

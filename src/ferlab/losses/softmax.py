@@ -13,8 +13,14 @@ CenterRate = Annotated[float, Field(gt=0, le=1)]
 
 
 class Softmax(Loss):
+    def __init__(self, *, smoothing: Annotated[float, Field(ge=0, lt=1)] | None = None) -> None:
+        super().__init__()
+        self.smoothing = smoothing or 0.0
+
     def forward(self, outputs: Outputs, targets: Targets) -> dict[str, Tensor]:
-        return {"softmax": F.cross_entropy(outputs.logits, targets.labels, reduction="none")}
+        return {
+            "softmax": F.cross_entropy(outputs.logits, targets.labels, reduction="none", label_smoothing=self.smoothing)
+        }
 
 
 class Island(Softmax):

@@ -18,12 +18,13 @@ import torch
 from torch import Tensor, nn
 from torch.optim import Optimizer
 from torch.optim.lr_scheduler import LambdaLR
-from torchmetrics import MeanMetric
-from torchmetrics.classification import MulticlassConfusionMatrix
+from torchmetrics.functional.classification import multiclass_confusion_matrix
 
+from ferlab import ranks
 from ferlab.data.batches import Batch
 from ferlab.errors import UserError
 from ferlab.evaluation.metrics import confusion_scores
+from ferlab.graphs import Replayed, can_record
 from ferlab.losses import Loss, Targets
 from ferlab.recognizers import Network
 from ferlab.solvers.schedules import Schedule
@@ -46,12 +47,20 @@ class Classifier(pl.LightningModule):
         self.recognizer, self.loss = recognizer, loss
         self.make_optimizer, self.schedule, self.steps = optimizer, schedule, steps
         self.register_buffer("class_weights", class_weights, persistent=False)
-        self.val_loss = MeanMetric(nan_strategy="disable")
-        self.val_confusion = MulticlassConfusionMatrix(len(recognizer.classes), validate_args=False)
-        # Sums on the device, read only at a validation, so that no training step waits for the host.
-        self.totals: dict[str, Tensor] = {}
-        self.totalled_batches = 0
+        # Kept on the device and read only at a validation, so that no step waits for the host.
+        self.measured: list[Tensor] = []  # for each training batch, a value for each of `measures`
+        self.measures: list[str] = []
+        self.validated: list[tuple[Tensor, Tensor, Tensor]] = []  # summed loss, guesses and labels
         self.validation: dict[str, float] = {}
+        self.replaying = False
+
+    def on_fit_start(self) -> None:
+        trainer = self.trainer
+        plain_step = trainer.accumulate_grad_batches == trainer.world_size == 1 and trainer.precision != "16-mixed"
+        self.replaying = self.device.type == "cuda" and plain_step and can_record(self)
+        self.weights = [weight for weight in self.parameters() if weight.requires_grad]
+        self.learn = Replayed(self._learn)
+        self.judge: Callable[..., tuple[Tensor, Tensor]] = Replayed(self._judge) if self.replaying else self._judge
 
     def configure_optimizers(self) -> Any:
         optimizer = self.make_optimizer([weight for weight in self.parameters() if weight.requires_grad])
@@ -59,14 +68,21 @@ class Classifier(pl.LightningModule):
         return {"optimizer": optimizer, "lr_scheduler": {"scheduler": scheduler, "interval": "step"}}
 
     def training_step(self, batch: Batch) -> Tensor:
-        terms, logits = self._terms(batch)
-        accuracy = (logits.argmax(1) == batch.labels).float().mean()
-        for name, value in (terms | {"accuracy": accuracy}).items():
-            self.totals[name] = self.totals.get(name, 0) + value.detach()
-        self.totalled_batches += 1
+        if self.replaying:
+            loss, measured, self.gradients = self.learn(*batch)
+        else:
+            loss, measured = self._measure(batch)
+        self.measured.append(measured.clone())
         if self.device.type == "cpu":  # where looking costs nothing
-            self._require_finite(self.totals)
-        return terms["loss"]
+            self._require_finite(self._named(measured))
+        return loss
+
+    def backward(self, loss: Tensor, *arguments: Any, **options: Any) -> None:
+        if not self.replaying:
+            return super().backward(loss, *arguments, **options)
+        for weight, gradient in zip(self.weights, self.gradients, strict=True):  # the replay has computed them
+            weight.grad = gradient
+        return None
 
     def configure_gradient_clipping(
         self, optimizer: Optimizer, gradient_clip_val: float | None = None, gradient_clip_algorithm: str | None = None
@@ -80,25 +96,32 @@ class Classifier(pl.LightningModule):
         clip = nn.utils.clip_grad_value_ if gradient_clip_algorithm == "value" else nn.utils.clip_grad_norm_
         clip(self.parameters(), gradient_clip_val)
 
+    def on_validation_start(self) -> None:
+        for buffer in self.buffers():  # each rank has its own batch norm statistics, and rank 0's are the ones saved
+            ranks.copy_from_first(buffer)
+
     def validation_step(self, batch: Batch) -> None:
-        terms, logits = self._terms(batch)
-        self.val_loss.update(terms["loss"], len(batch.labels))
-        self.val_confusion.update(logits.argmax(1), batch.labels)
+        loss, logits = self.judge(*batch)
+        self.validated.append((loss[None] * len(logits), logits.argmax(1), batch.labels))
 
     def on_validation_epoch_end(self) -> None:
-        loss = self.val_loss.compute()
-        self._require_finite(self.totals | {"validation loss": loss})
-        self.validation = {"loss": loss.item()} | confusion_scores(self.val_confusion.compute())
-        self.schedule.observe(self.global_step / self.steps, loss.item())
-        self.val_loss.reset()
-        self.val_confusion.reset()
+        own = [[part.cpu() for part in batch] for batch in self.validated]
+        in_order = [batch for turn in zip(*ranks.gathered(own), strict=True) for batch in turn]
+        loader: Any = self.trainer.val_dataloaders
+        losses, guesses, labels = map(torch.cat, zip(*in_order[: loader.dataset.batches], strict=True))
+        self.validated, loss = [], losses.sum().item() / len(labels)
+        self._require_finite(self._means() | {"validation loss": loss})
+        confusion = multiclass_confusion_matrix(guesses, labels, len(self.recognizer.classes), validate_args=False)
+        self.validation = {"loss": loss} | confusion_scores(confusion)
+        self.schedule.observe(self.global_step / self.steps, loss)
 
     def measurements(self) -> dict[str, float]:
         """The means since the last call, and the latest validation."""
-        self._require_finite(self.totals)
-        means = {f"train/{name}": total.item() / self.totalled_batches for name, total in self.totals.items()}
-        self.totals, self.totalled_batches = {}, 0
-        return {"lr": self._learning_rate()} | means | {f"val/{name}": value for name, value in self.validation.items()}
+        means, self.measured = self._means(), []
+        self._require_finite(means)
+        parts = {"train": means, "val": self.validation}
+        named = {f"{split}/{name}": value for split, part in parts.items() for name, value in part.items()}
+        return {"lr": self._learning_rate()} | named
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         checkpoint["schedule"] = vars(self.schedule)
@@ -106,8 +129,32 @@ class Classifier(pl.LightningModule):
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         vars(self.schedule).update(checkpoint["schedule"])
 
+    def _learn(self, *batch: Any) -> tuple[Tensor, Tensor, list[Tensor | None]]:
+        """Both passes in one function, so that a CUDA graph can hold them."""
+        self.zero_grad()
+        loss, measured = self._measure(Batch(*batch))
+        with torch.autocast(self.device.type, enabled=False):
+            loss.backward()
+        return loss.detach(), measured, [weight.grad for weight in self.weights]
+
+    def _judge(self, *batch: Any) -> tuple[Tensor, Tensor]:
+        terms, logits = self._terms(Batch(*batch))
+        return terms["loss"], logits
+
+    def _measure(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        terms, logits = self._terms(batch)
+        measures = terms | {"accuracy": (logits.argmax(1) == batch.labels).float().mean()}
+        self.measures = list(measures)
+        return terms["loss"], torch.stack(list(measures.values())).detach()
+
+    def _means(self) -> dict[str, float]:
+        return self._named(ranks.summed(torch.stack(self.measured).mean(0)) / ranks.count())
+
+    def _named(self, measured: Tensor) -> dict[str, float]:
+        return dict(zip(self.measures, measured.tolist(), strict=True))
+
     def _terms(self, batch: Batch) -> tuple[dict[str, Tensor], Tensor]:
-        outputs = self.recognizer.outputs(batch.faces)
+        outputs = self.recognizer.outputs(batch.faces, batch.landmarks)
         with torch.autocast(self.device.type, enabled=False):
             per_sample = self.loss(outputs, Targets(batch.labels, batch.distributions))
         weights = 1 if self.class_weights is None else self.class_weights[batch.labels]
@@ -117,7 +164,7 @@ class Classifier(pl.LightningModule):
     def _learning_rate(self) -> float:
         return self.trainer.optimizers[0].param_groups[0]["lr"]
 
-    def _require_finite(self, values: dict[str, Tensor]) -> None:
+    def _require_finite(self, values: dict[str, float]) -> None:
         for name, value in values.items():
             if math.isfinite(value):
                 continue
@@ -125,6 +172,6 @@ class Classifier(pl.LightningModule):
             cause = f"the weights {broken} have overflowed" if broken else "the network's outputs have overflowed"
             raise UserError(
                 f"Training stopped by step {self.global_step + 1}: {name.replace('loss_', 'the loss term ')} is "
-                f"{value.item()}, as {cause} at learning rate {self._learning_rate():.3g}. "
+                f"{value}, as {cause} at learning rate {self._learning_rate():.3g}. "
                 "Lower optimizer.lr, or set trainer.gradient_clip_val=1."
             )

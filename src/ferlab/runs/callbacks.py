@@ -1,5 +1,6 @@
 """What happens around the training steps: keeping checkpoints and history, timing, and the progress bar."""
 
+import signal
 import time
 from typing import Any
 
@@ -44,7 +45,8 @@ class Keeper(pl.Callback):
         if max(self.history, key=self._merit) is row:
             self.best_step = step
             self.best_buffers = {name: buffer.cpu().clone() for name, buffer in module.loss.named_buffers()}
-            self.checkpoint.save(self.stage.folder / BEST)
+            if trainer.is_global_zero:
+                self.checkpoint.save(self.stage.folder / BEST)
         # After the best: if a kill falls between the two, the epoch is repeated and both are written again.
         trainer.save_checkpoint(self.stage.folder / LAST, weights_only=False)
 
@@ -61,6 +63,17 @@ class Keeper(pl.Callback):
         if self.select is None:
             return (row["step"],)
         return (0 if self.select == "loss" else row[f"val/{self.select}"], -row["val/loss"])
+
+
+class OwnSignals(pl.Callback):
+    """Under DDP, Lightning's SIGTERM handler talks to the other ranks in the middle of whatever they are saying."""
+
+    def __init__(self) -> None:
+        self.handler = signal.getsignal(signal.SIGTERM)
+
+    def on_train_start(self, trainer: pl.Trainer, module: pl.LightningModule) -> None:
+        if trainer.world_size > 1 and signal.getsignal(signal.SIGTERM) != self.handler:
+            signal.signal(signal.SIGTERM, self.handler)
 
 
 class Stopwatch(pl.Callback):
@@ -106,7 +119,7 @@ class ProgressBar(pl.Callback):
         self.keeper, self.steps, self.title = keeper, keeper.plan.steps, keeper.stage.name or "training"
         text = TextColumn("{task.description}", markup=False)
         columns = text, BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(), TextColumn("{task.fields[scores]}")
-        self.bar = Progress(*columns, console=err, refresh_per_second=4, disable=not err.is_terminal)
+        self.bar = Progress(*columns, console=err, refresh_per_second=4, disable=err.quiet or not err.is_terminal)
 
     def on_train_start(self, trainer: pl.Trainer, module: pl.LightningModule) -> None:
         self.task = self.bar.add_task(self.title, total=self.steps, completed=trainer.global_step, scores="")

@@ -5,29 +5,31 @@ import platform
 
 import torch
 
+from ferlab.devices import has_bfloat16
 from ferlab.errors import UserError
 
 M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4  # from glibc's malloc.h
 
 
-def choose_device(accelerator: str, devices: int | str | list[int]) -> torch.device:
-    if accelerator == "cpu" or (accelerator == "auto" and not torch.cuda.is_available()):
-        return torch.device("cpu")
+def choose_devices(accelerator: str, devices: int | str | list[int]) -> list[torch.device]:
+    """One for each rank. `devices` is a count, a list of GPUs, or "auto" or -1 for all of them."""
+    available = torch.cuda.device_count()  # unlike is_available(), this leaves CUDA unstarted, so a fork stays safe
+    count = devices if isinstance(devices, int) and devices > 0 else None
+    if accelerator == "cpu" or (accelerator == "auto" and not available):
+        if isinstance(devices, list):
+            raise UserError(f"trainer.devices={devices} names GPUs, and this run is on the CPU. Give a count.")
+        return [torch.device("cpu")] * (count or 1)
     if accelerator not in ("auto", "gpu", "cuda"):
         raise UserError(f"trainer.accelerator={accelerator} is not supported. Use auto, cpu or gpu.")
-    index = devices[0] if isinstance(devices, list) else 0
-    if index >= torch.cuda.device_count():
-        raise UserError(f"PyTorch sees {torch.cuda.device_count()} GPUs here. Use trainer.accelerator=cpu.")
-    return torch.device("cuda", index)
+    indices = devices if isinstance(devices, list) else range(count or available or 1)
+    if max(indices) >= available:
+        mend = "Lower trainer.devices" if available else "Use trainer.accelerator=cpu"
+        raise UserError(f"PyTorch sees {available} GPUs here. {mend}.")
+    return [torch.device("cuda", index) for index in indices]
 
 
 def best_precision(device: torch.device) -> str:
-    """bfloat16 where the hardware has it. Emulated, it is slower than float32."""
-    if device.type == "cuda":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        native = torch.cpu._is_avx512_bf16_supported()
-    return "bf16-mixed" if native else "32-true"
+    return "bf16-mixed" if has_bfloat16(device) else "32-true"
 
 
 def keep_freed_memory() -> None:

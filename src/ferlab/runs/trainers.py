@@ -13,17 +13,19 @@ from typing import Annotated, Any, Literal, Self
 
 import pytorch_lightning as pl
 import torch
-from pydantic import Field, NonNegativeFloat, PositiveInt, StrictInt
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, StrictInt
 from pytorch_lightning.plugins.environments import LightningEnvironment
 from pytorch_lightning.plugins.io import TorchCheckpointIO
+from pytorch_lightning.strategies import DDPStrategy
 from pytorch_lightning.utilities.exceptions import MisconfigurationException
 from pytorch_lightning.utilities.warnings import PossibleUserWarning
 
+from ferlab import ranks
 from ferlab.errors import UserError, first_line
 from ferlab.parts import checked
 from ferlab.recognizers.checkpoint import write_tensors
 from ferlab.runs.config import RunConfig
-from ferlab.runs.hardware import best_precision, choose_device
+from ferlab.runs.hardware import best_precision, choose_devices
 
 MOST_VALIDATIONS = 150  # else a tiny data set, with an epoch every step, spends its time on checkpoints
 BatchLimit = Annotated[StrictInt, Field(gt=0)] | Annotated[float, Field(gt=0, le=1)]
@@ -36,6 +38,9 @@ RULES = {
     "limit_val_batches": BatchLimit,
     "gradient_clip_val": NonNegativeFloat,
     "precision": Literal["auto", "bf16-mixed", "bf16", "16-mixed", 16, "32-true", 32, "32"],
+    "devices": PositiveInt | Literal[-1, "auto"] | Annotated[list[NonNegativeInt], Field(min_length=1)],
+    "strategy": Literal["auto", "ddp"],
+    "num_nodes": Literal[1],
 }
 REFUSED = {
     "a run sets this itself": (
@@ -84,7 +89,13 @@ class Plan:
     @classmethod
     def of(cls, config: RunConfig, rows: int) -> Self:
         arguments = checked_arguments(config.trainer)
-        batch_size, accumulated = min(config.batch_size, max(rows, 2)), arguments.get("accumulate_grad_batches", 1)
+        sharers, accumulated = len(devices_of(config)), arguments.get("accumulate_grad_batches", 1)
+        if config.batch_size % sharers or config.batch_size < 2 * sharers:
+            raise UserError(
+                f"batch_size={config.batch_size} is shared among {sharers} devices. "
+                f"Make it a multiple of {sharers}, and at least {2 * sharers}."
+            )
+        batch_size = min(config.batch_size, max(rows // sharers, 2) * sharers)
         batches = limited(math.ceil(rows / batch_size), arguments.get("limit_train_batches"))
         per_epoch = math.ceil(batches / accumulated)
         steps = min(length.count * (per_epoch if length.unit == "epochs" else 1) for length in Length.limits(config))
@@ -117,10 +128,6 @@ def checked_arguments(trainer: Mapping[str, Any]) -> dict[str, Any]:
             if name in names.split():
                 raise UserError(f"trainer.{name} cannot be set: {reason}.")
         arguments[name] = checked(f"trainer.{name}", value, RULES.get(name, Any))
-    devices = arguments.get("devices", 1)
-    one_device = len(devices) == 1 if isinstance(devices, list) else devices == 1
-    if not one_device or arguments.get("num_nodes", 1) != 1 or arguments.get("strategy", "auto") != "auto":
-        raise UserError("A run trains on one device. Use trainer.devices=1, or trainer.devices=[N] for GPU N.")
     return arguments
 
 
@@ -129,8 +136,14 @@ def result_affecting(trainer: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in checked_arguments(trainer).items() if name not in left_out}
 
 
+def devices_of(config: RunConfig) -> list[torch.device]:
+    arguments = checked_arguments(config.trainer)
+    return choose_devices(arguments.get("accelerator", "auto"), arguments.get("devices", 1))
+
+
 def device_of(config: RunConfig) -> torch.device:
-    return choose_device(config.trainer["accelerator"] or "auto", config.trainer["devices"])
+    """This process's own."""
+    return devices_of(config)[ranks.own()]
 
 
 def precision_of(config: RunConfig) -> Any:
@@ -140,7 +153,7 @@ def precision_of(config: RunConfig) -> Any:
 
 def make_trainer(config: RunConfig, callbacks: Sequence[pl.Callback] = (), **planned: Any) -> pl.Trainer:
     _quiet_lightning()
-    device = device_of(config)
+    devices, device = devices_of(config), device_of(config)
     defaults: dict[str, Any] = {"enable_model_summary": False}
     if device.type == "cuda":
         defaults["deterministic"] = "warn"
@@ -148,11 +161,13 @@ def make_trainer(config: RunConfig, callbacks: Sequence[pl.Callback] = (), **pla
     users = {name: value for name, value in checked_arguments(config.trainer).items() if name not in PLANNED}
     ours = {
         "accelerator": device.type,
+        "devices": [each.index for each in devices] if device.type == "cuda" else len(devices),
+        "strategy": DDPStrategy(broadcast_buffers=False) if len(devices) > 1 else "auto",
+        "use_distributed_sampler": False,  # it would pad the ranks' shares with rows that then count twice
         "precision": precision_of(config),
         "callbacks": list(callbacks),
         "logger": False,  # a stage logs, under its own name
-        # The plain environment keeps Lightning from taking a run inside a Slurm job for one rank of several.
-        "plugins": [AtomicCheckpointIO(), LightningEnvironment()],
+        "plugins": [AtomicCheckpointIO(), OwnRanks()],
         "enable_checkpointing": False,
         "enable_progress_bar": False,
         "num_sanity_val_steps": 0,
@@ -170,6 +185,20 @@ def solver_trainer() -> pl.Trainer:
     return pl.Trainer(accelerator="cpu", max_epochs=1, barebones=True, plugins=[LightningEnvironment()])
 
 
+class OwnRanks(LightningEnvironment):
+    """Lightning starts no process (`runs.team` does), and does not take a Slurm job for one rank of several."""
+
+    @property
+    def creates_processes_externally(self) -> bool:
+        return True
+
+    def local_rank(self) -> int:
+        return ranks.own()
+
+    def node_rank(self) -> int:
+        return 0
+
+
 class AtomicCheckpointIO(TorchCheckpointIO):
     """Lightning's own writes to the system's temporary folder and moves the file, which across disks is a copy."""
 
@@ -183,3 +212,5 @@ def _quiet_lightning() -> None:
     warnings.filterwarnings("ignore", category=PossibleUserWarning)  # advice on workers and log intervals
     warnings.filterwarnings("ignore", message=".*isinstance.treespec, LeafSpec.*")  # Lightning's use of torch
     warnings.filterwarnings("ignore", message=".*this fit will run with no optimizer")  # ADMM has none
+    warnings.filterwarnings("ignore", message="Grad strides do not match")  # on sides of 1, where they mean nothing
+    warnings.filterwarnings("ignore", message="`broadcast_buffers` is deprecated")  # torch 2.11 has no other name

@@ -6,7 +6,10 @@ from typing import Annotated
 from pydantic import Field, NonNegativeFloat, PositiveFloat
 from torch import Tensor, optim
 
+from ferlab.solvers.muon import Muon
+
 Parameters = Iterable[Tensor]
+Momentum = Annotated[float, Field(ge=0, lt=1)]
 
 
 def adam(parameters: Parameters, *, lr: PositiveFloat, weight_decay: NonNegativeFloat) -> optim.Optimizer:
@@ -21,10 +24,21 @@ def sgd(
     parameters: Parameters,
     *,
     lr: PositiveFloat,
-    momentum: Annotated[float, Field(ge=0, lt=1)],
+    momentum: Momentum,
     weight_decay: NonNegativeFloat,
 ) -> optim.Optimizer:
     return optim.SGD(parameters, lr, momentum, weight_decay=weight_decay, fused=True)
+
+
+def muon(
+    parameters: Parameters,
+    *,
+    lr: PositiveFloat,
+    adamw_lr: PositiveFloat,
+    momentum: Momentum,
+    weight_decay: NonNegativeFloat,
+) -> optim.Optimizer:
+    return Muon(parameters, lr=lr, adamw_lr=adamw_lr, momentum=momentum, weight_decay=weight_decay)
 
 
 def adabound(

@@ -62,12 +62,20 @@ class Step(Schedule):
 
 
 @dataclass(kw_only=True)
-class Cosine(Schedule):
-    """Rise linearly from a tenth over the first `warmup` of the run, then fall to zero along half a cosine."""
+class Linear(Schedule):
+    """Rise from a tenth over the first `warmup` of the run, then fall to zero."""
 
     warmup: Share
 
     def factor_at(self, progress: float) -> float:
         if progress < self.warmup:
             return 0.1 + 0.9 * progress / self.warmup
-        return (1 + math.cos(math.pi * (progress - self.warmup) / (1 - self.warmup))) / 2
+        return self.falling((progress - self.warmup) / (1 - self.warmup))
+
+    def falling(self, progress: float) -> float:
+        return 1 - progress
+
+
+class Cosine(Linear):
+    def falling(self, progress: float) -> float:
+        return (1 + math.cos(math.pi * progress)) / 2

@@ -18,12 +18,13 @@ from ferlab.methods import Classifier
 from ferlab.parts import build, prepare
 from ferlab.recognizers import Network
 from ferlab.recognizers.checkpoint import Checkpoint, load_checkpoint, read_checkpoint, require_storable
-from ferlab.runs.callbacks import Keeper, ProgressBar, Stopwatch
+from ferlab.runs.callbacks import Keeper, OwnSignals, ProgressBar, Stopwatch
 from ferlab.runs.config import RunConfig
 from ferlab.runs.feeding import Feeder
 from ferlab.runs.folder import BEST, LAST
 from ferlab.runs.stage import Fitted, Stage
-from ferlab.runs.trainers import Plan, limited, make_trainer
+from ferlab.runs.team import together
+from ferlab.runs.trainers import Plan, devices_of, limited, make_trainer
 from ferlab.solvers.schedules import Schedule
 
 
@@ -46,7 +47,7 @@ def check(stage: Stage) -> None:
         raise UserError("tta=ten_crop needs an augmentation that crops. Set augment.crop=0.9, or tta=flip.")
     if augmentation.transforms:
         ImageTransforms(augmentation.transforms)(stage.dataset.faces[stage.train[:1]][0], 0)
-    module = _module(stage, steps=1)
+    module = _module(stage, Plan.of(config, len(stage.train)).steps)
     require_storable(module.recognizer)
     module.configure_optimizers()
     if config.backbone.get("weights"):  # a download waits until it is needed
@@ -62,6 +63,7 @@ def fit(stage: Stage) -> Fitted:
     checkpoint = load_checkpoint(selection.folder / BEST)
     val_logits = stage.logits(checkpoint.recognizer, stage.val)
     temperature = fit_temperature(val_logits, stage.val_targets(training.module.loss.learns_distributions))
+    with_views = _accuracy_with_views(stage, checkpoint)
     trainings = [training]
     if stage.config.refit:
         trainings.append(_refit(stage, plan, training))
@@ -73,11 +75,19 @@ def fit(stage: Stage) -> Fitted:
         checkpoint=checkpoint,
         val_logits=val_logits,
         figures=stopwatch.figures()
+        | with_views
         | {"train/seconds": sum(each.stopwatch.seconds for each in trainings)}
         | {"train/steps": keeper.plan.steps, "train/best_step": keeper.best_step},
         history=[row for each in trainings for row in _history(each.keeper)],
         centers=None if centers is None else centers.numpy(),
     )
+
+
+def _accuracy_with_views(stage: Stage, checkpoint: Checkpoint) -> dict[str, float]:
+    if not checkpoint.recognizer.has_views or stage.config.split_protocol().select_on_test:
+        return {}
+    guesses = stage.logits(checkpoint.recognizer, stage.val, tta=True).argmax(1)
+    return {"val/accuracy_tta": float(np.mean(guesses == stage.dataset.manifest.labels[stage.val]))}
 
 
 def _refit(stage: Stage, plan: Plan, selection: Training) -> Training:
@@ -90,6 +100,13 @@ def _refit(stage: Stage, plan: Plan, selection: Training) -> Training:
 
 
 def _train(stage: Stage, plan: Plan, schedule_steps: int, schedule: Schedule | None = None) -> Training:
+    devices, order = devices_of(stage.config), (plan, schedule_steps, schedule)
+    if len(devices) == 1:
+        return _train_rank(stage, *order)
+    return together(devices, _train_rank, own=(stage, *order), theirs=(replace(stage, logger=None), *order))
+
+
+def _train_rank(stage: Stage, plan: Plan, schedule_steps: int, schedule: Schedule | None) -> Training:
     config = stage.config
     torch.manual_seed(config.seed)
     module = _module(stage, schedule_steps, schedule)
@@ -108,7 +125,9 @@ def _train(stage: Stage, plan: Plan, schedule_steps: int, schedule: Schedule | N
         val=stage.val,
         augmentation=_augmentation(stage),
         plan=plan,
+        val_batches=limited(math.ceil(len(stage.val) / plan.batch_size), config.trainer.get("limit_val_batches")),
         balanced=config.balance == "sample",
+        landmarks=module.recognizer.backbone.uses_landmarks,
         seed=config.seed,
         device=stage.device,
         workers=config.workers,
@@ -118,11 +137,9 @@ def _train(stage: Stage, plan: Plan, schedule_steps: int, schedule: Schedule | N
     planned = {
         "max_epochs": math.ceil(plan.steps / plan.steps_per_epoch),
         "check_val_every_n_epoch": plan.epochs_per_check,
+        "limit_val_batches": 1.0 if len(stage.val) else 0,
     }
-    planned["limit_val_batches"] = limited(
-        math.ceil(len(stage.val) / plan.batch_size), config.trainer.get("limit_val_batches")
-    )
-    trainer = make_trainer(config, [keeper, stopwatch, *bar], **planned)
+    trainer = make_trainer(config, [keeper, stopwatch, OwnSignals(), *bar], **planned)
     trainer.fit(module, datamodule=feeder, ckpt_path=last if last.exists() else None, weights_only=True)
     return Training(module, keeper, stopwatch)
 
