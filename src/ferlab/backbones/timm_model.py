@@ -14,6 +14,7 @@ from ferlab.errors import UserError, first_line
 class Timm(Backbone):
     mean: Tensor
     std: Tensor
+    key = "backbone"  # where its settings are in the config
 
     def __init__(self, *, name: str, pretrained: bool, weights: Path | None, image_size: int) -> None:
         import timm  # takes over a second, which other backbones need not pay
@@ -23,12 +24,12 @@ class Timm(Backbone):
         if ":" in name or not timm.is_model(name):
             close = difflib.get_close_matches(name, timm.list_models())
             mend = f"Did you mean {' or '.join(close)}?" if close else "timm.list_models() has the names."
-            raise UserError(f"backbone.name={name} is not a timm model. {mend}")
+            raise UserError(f"{self.key}.name={name} is not a timm model. {mend}")
         try:
             card: Any = timm.get_pretrained_cfg(name)
         except RuntimeError:
             tags = ", ".join(timm.list_pretrained(f"{name.partition('.')[0]}.*"))
-            raise UserError(f"backbone.name={name} has an unknown tag. Known: {tags or 'none'}.") from None
+            raise UserError(f"{self.key}.name={name} has an unknown tag. Known: {tags or 'none'}.") from None
         self.name, self.pretrained, self.weights = name, pretrained, weights
         self.options: dict[str, Any] = {"num_classes": 0} | ({"img_size": image_size} if card.fixed_input_size else {})
         self.model: Any = timm.create_model(name, **self.options)
@@ -53,9 +54,10 @@ class Timm(Backbone):
         except Exception as error:  # the hub client's errors share no base class
             raise UserError(
                 f"The pretrained weights of {self.name} could not be fetched: {first_line(error)}\n"
-                "Check the connection, or download them and pass backbone.weights=FILE."
+                f"Check the connection, or download them and pass {self.key}.weights=FILE."
             ) from None
-        self.model.load_state_dict(pretrained.state_dict())
+        found = pretrained.state_dict()
+        self.model.load_state_dict({key: found[key] for key in self.model.state_dict()})  # a trunk has only some
 
     def _load_file(self, path: Path) -> None:
         from timm.models import load_state_dict
@@ -65,7 +67,7 @@ class Timm(Backbone):
             shapes = {key: tensor.shape for key, tensor in found.items()}
         except Exception:  # pickle, zip and safetensors errors share no base class
             raise UserError(
-                f"backbone.weights={path} is not a file of plain tensors. "
+                f"{self.key}.weights={path} is not a file of plain tensors. "
                 "Give a .safetensors file, or what torch.save(model.state_dict(), FILE) writes."
             ) from None
         # What the file has besides, such as its classifier, is left; what it lacks would silently stay random.
@@ -73,7 +75,7 @@ class Timm(Backbone):
         unmatched = [key for key, tensor in needed.items() if shapes.get(key) != tensor.shape]
         if unmatched:
             raise UserError(
-                f"backbone.weights={path} does not fit {self.name}: {len(unmatched)} of its {len(needed)} tensors "
-                f"are missing or have another shape, such as {unmatched[0]}. Check backbone.name and image_size."
+                f"{self.key}.weights={path} does not fit {self.name}: {len(unmatched)} of its {len(needed)} tensors "
+                f"are missing or have another shape, such as {unmatched[0]}. Check {self.key}.name and image_size."
             )
         self.model.load_state_dict({key: found[key] for key in needed}, strict=False)

@@ -3,6 +3,7 @@
 from ferlab.losses.base import Loss, Outputs, Targets
 from ferlab.losses.distribution import Kl
 from ferlab.losses.heads import CosineHead, Head, LinearHead
+from ferlab.losses.locality import LocalityPreserving
 from ferlab.losses.margin import AmSoftmax, Angular, ArcFace, Cosine
 from ferlab.losses.softmax import Center, Island, Softmax
 
@@ -17,6 +18,7 @@ __all__ = [
     "Island",
     "Kl",
     "LinearHead",
+    "LocalityPreserving",
     "Loss",
     "Outputs",
     "Softmax",

@@ -11,7 +11,7 @@ from ferlab.errors import UserError, first_line
 from ferlab.faces.alignment import MIRRORED
 from ferlab.faces.mean_face import MEAN_FACE
 from ferlab.faces.preprocessing import Preprocessing
-from ferlab.losses import Outputs
+from ferlab.losses import Loss, Outputs
 from ferlab.parts import Spec, build
 from ferlab.recognizers.base import Recognizer
 
@@ -90,6 +90,12 @@ class Network(Recognizer):
         values, centres = self.backbone.gates(*self.backbone_inputs(faces, landmarks))
         size = faces.shape[1]
         return values, (centres * self.crop + (size - self.crop) // 2) / size
+
+    def set_linear_head(self, weight: Tensor, bias: Tensor) -> None:
+        """Put a layer that was fitted elsewhere in place of the trained head."""
+        self.spec = {**self.spec, "head": Loss.head({})}
+        self.head = build("head", self.spec["head"], width=self.width, classes=len(self.classes))
+        self.head.to(self.temperature.device).load_state_dict({"weight": weight, "bias": bias})
 
     def backbone_inputs(self, faces: Tensor, landmarks: Tensor | None = None) -> list[Tensor]:
         """The centre crop, normalised. Training batches come cropped at random already."""

@@ -3,10 +3,10 @@
 from typing import Protocol
 
 from ferlab.errors import UserError
-from ferlab.methods import Classifier, EdlLrl, Ensemble
+from ferlab.methods import Classifier, EdlLrl, Ensemble, FerAm, Svm
 from ferlab.parts import prepare
 from ferlab.runs.config import RunConfig
-from ferlab.runs.procedures import edl_lrl, ensemble, network
+from ferlab.runs.procedures import edl_lrl, ensemble, fer_am, network, svm
 from ferlab.runs.stage import Fitted, Stage
 
 PARTS = ("backbone", "members", "checkpoints", "loss", "optimizer", "scheduler", "augment")
@@ -25,7 +25,8 @@ class Procedure(Protocol):
         """Fit, or go on from what the stage's folder holds."""
 
 
-PROCEDURES: dict[type, Procedure] = {Classifier: network, Ensemble: ensemble, EdlLrl: edl_lrl}
+# The first that fits is taken, so a subclass comes before its base.
+PROCEDURES: dict[type, Procedure] = {FerAm: fer_am, Classifier: network, Ensemble: ensemble, EdlLrl: edl_lrl, Svm: svm}
 
 
 def procedure_for(config: RunConfig) -> Procedure:

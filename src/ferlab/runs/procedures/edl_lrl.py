@@ -1,11 +1,10 @@
 """Fitting EDL-LRL: get features, solve, and fit the plain predictors that it has to beat."""
 
 import time
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any, get_args
 
 import numpy as np
-import torch
 from sklearn.base import clone
 from sklearn.neighbors import KNeighborsRegressor
 
@@ -13,47 +12,34 @@ from ferlab.data.grouping import linked_groups
 from ferlab.data.manifest import Indices
 from ferlab.errors import UserError
 from ferlab.evaluation.metrics import Probabilities
-from ferlab.evaluation.scoring import apply
-from ferlab.losses import Loss
 from ferlab.methods import EdlLrl
 from ferlab.parts import build
-from ferlab.recognizers import MaximumEntropy, Network, Recognizer
-from ferlab.recognizers.checkpoint import Checkpoint, Provenance
-from ferlab.runs.borrowing import borrow, vetted
-from ferlab.runs.config import RunConfig
+from ferlab.recognizers.checkpoint import Checkpoint
+from ferlab.runs.procedures import frozen
 from ferlab.runs.stage import Fitted, Stage
 from ferlab.runs.trainers import Length, solver_trainer
 from ferlab.solvers.admm import Matrix
-from ferlab.solvers.edl_lrl import EdlLrl as Solver
+from ferlab.solvers.discriminant import Layer
 from ferlab.solvers.scaling import Scaling
 
 NEIGHBOURS = 5  # as in Geng's AA-kNN
 
-
-def parts(config: RunConfig) -> set[str]:
-    return {"backbone"} | ({"checkpoints"} if config.checkpoints else set())
+parts = frozen.parts
 
 
 def check(stage: Stage) -> None:
     config, manifest = stage.config, stage.dataset.manifest
     if manifest.distributions is None:
         raise UserError(f"EDL-LRL learns distributions, which {manifest.name} lacks. Try sjaffe, sbu3dfe or ferplus.")
-    sources = len(config.checkpoints) + (not _uses_lbp(config))
-    if sources > (manifest.features is None):
-        own = f"{manifest.name} has its own" if manifest.features is not None else "give one checkpoint or a backbone"
-        raise UserError(f"EDL-LRL takes features from one source: {own}.")
-    for path in config.checkpoints:
-        if not vetted(path, stage).recognizer.preprocessings:
-            raise UserError(f"{path} was fitted on a feature file, so it cannot embed images.")
     if config.balance != "none":
         raise UserError(f"EDL-LRL has no balance={config.balance}: it fits all rows alike. Use balance=none.")
-    _extractor(stage)
+    frozen.check(stage, "EDL-LRL")
 
 
 def fit(stage: Stage) -> Fitted:
-    extractor, borrowed = _extractor(stage)
+    extractor, borrowed = frozen.extractor(stage)
     rows = np.union1d(stage.train, stage.val)
-    features = _features(stage, extractor, rows)
+    features = frozen.features(stage, extractor, rows)
 
     def of(some: Indices) -> Matrix:
         return features[np.searchsorted(rows, some)]
@@ -67,8 +53,9 @@ def fit(stage: Stage) -> Fitted:
     seconds = time.perf_counter() - started
     for row in final.history:
         stage.log(row)
+    recognizer = frozen.recognizer(stage, extractor, solver.scaler_, Layer(solver.coef_, solver.intercept_))
     return Fitted(
-        checkpoint=Checkpoint(_recognizer(stage, solver, extractor), stage.provenance(borrowed, on_distributions=True)),
+        checkpoint=Checkpoint(recognizer, stage.provenance(borrowed, on_distributions=True)),
         val_logits=np.log(selection.solver.predict(of(stage.val))),
         figures={"train/seconds": seconds, "train/steps": len(final.history), "train/converged": int(solver.converged_)}
         | {"lambda1": solver.lambda1_}
@@ -76,7 +63,7 @@ def fit(stage: Stage) -> Fitted:
         history=[{"stage": stage.name, **row, "best": int(row is final.history[-1])} for row in final.history],
         label_groups=[final.distributions[solver.groups_ == group] for group in np.unique(solver.groups_)],
         val_rivals=selection.side_by_side(of(stage.val)),
-        rivals=lambda asked: final.side_by_side(_features(stage, extractor, asked)),
+        rivals=lambda asked: final.side_by_side(frozen.features(stage, extractor, asked)),
     )
 
 
@@ -109,56 +96,3 @@ class _Fits:
             "lambda2=0": self.plain.predict(features),
             "EDL-LRL": self.solver.predict(features),
         }
-
-
-def _uses_lbp(config: RunConfig) -> bool:
-    return config.backbone["_target_"] == "ferlab.backbones.Lbp"
-
-
-def _extractor(stage: Stage) -> tuple[Recognizer | None, list[Provenance]]:
-    config, preprocessing = stage.config, stage.data.preprocessing
-    if stage.dataset.faces is None:
-        return None, []
-    if config.checkpoints:
-        checkpoint = borrow(config.checkpoints[0], stage.fold)
-        return checkpoint.recognizer, [checkpoint.provenance]
-    network = Network(
-        classes=stage.dataset.manifest.classes,
-        preprocessing=asdict(preprocessing),
-        crop=preprocessing.size,
-        gcn=config.preprocess.gcn,
-        views="none",
-        backbone=config.backbone,
-        embedding_size=None,
-        head=Loss.head({}),
-        template=stage.data.landmark_source == "template",
-    )
-    random = [weight.clone() for weight in network.backbone.parameters()]
-    network.backbone.load_start_weights()
-    if random and all(map(torch.equal, random, network.backbone.parameters())):
-        raise UserError(
-            "EDL-LRL does not train its backbone, and this one has random weights. "
-            "Use backbone=timm with backbone.pretrained=true, or a trained run as checkpoints=[RUN]."
-        )
-    return network, []
-
-
-def _features(stage: Stage, extractor: Recognizer | None, rows: Indices) -> Matrix:
-    if extractor is None:
-        assert stage.dataset.manifest.features is not None
-        return stage.dataset.manifest.features[rows]
-    return apply(extractor.to(stage.device).eval().embeddings, stage.inputs(extractor), rows, stage.device)
-
-
-def _recognizer(stage: Stage, solver: Solver, extractor: Recognizer | None) -> MaximumEntropy:
-    weight = solver.coef_ / solver.scaler_.scale  # the scaling is linear too, so the two fold into one layer
-    bias = solver.intercept_ - weight @ solver.scaler_.mean
-    recognizer = MaximumEntropy(
-        classes=stage.dataset.manifest.classes,
-        extractor=extractor.spec if extractor else None,
-        width=weight.shape[1],
-        root=solver.scaler_.root,
-    )
-    recognizer.extractor = extractor
-    recognizer.linear.load_state_dict({"weight": torch.from_numpy(weight), "bias": torch.from_numpy(bias)})
-    return recognizer

@@ -1,0 +1,2 @@
+_target_: ferlab.backbones.SmallTrunk
+width: 64

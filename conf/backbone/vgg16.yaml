@@ -1,0 +1,4 @@
+defaults:
+  - timm
+  - _self_
+name: vgg16_bn
