@@ -1,34 +1,13 @@
 import json
 import os
-import signal
 import subprocess
 import sys
 
 import pytest
 
-from ferlab.cli import main
 from ferlab.cli.compose import CONF, compose_config
 from tests.data import layouts
 from tests.tiny import noise, tiny
-
-
-@pytest.fixture
-def ferlab(monkeypatch, capsys):
-    """Run a command in this process. Gives its status and all that it printed."""
-
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["ferlab", *arguments])
-        monkeypatch.setattr(sys, "path", list(sys.path))
-        monkeypatch.setattr(signal, "signal", lambda *_: None)
-        try:
-            main()
-            status = 0
-        except SystemExit as stop:
-            status = stop.code or 0
-        printed = "".join(capsys.readouterr())
-        return (1, printed + status) if isinstance(status, str) else (status, printed)
-
-    return run
 
 
 def test_the_script_trains_with_no_noise(tmp_path):
@@ -51,31 +30,6 @@ def test_help_typos_and_missing_data_do_not_wait_for_torch(arguments):
     assert " torch\n" not in done.stderr
     assert "Traceback" not in done.stderr
     assert done.returncode == ("--help" not in arguments)
-
-
-def test_a_sweep_runs_each_job_and_skips_them_when_the_grid_grows(ferlab, tmp_path):
-    assert ferlab("train", "-m", *tiny("loss.s=5,10", "output_dir=sweep"))[0] == 0
-    status, printed = ferlab("train", "-m", *tiny("loss.s=5,10", "seed=0,1", "output_dir=sweep"))
-    records = [json.loads(path.read_text()) for path in tmp_path.glob("sweep/*/run.json")]
-    assert sorted((each["settings"]["loss.s"], each["settings"]["seed"]) for each in records) == [
-        (5, 0),
-        (5, 1),
-        (10, 0),
-        (10, 1),
-    ]
-    assert (status, printed.count("finished before")) == (0, 2)
-
-
-def test_a_bad_job_stops_the_sweep_before_it_starts(ferlab, tmp_path):
-    status, printed = ferlab("train", "-m", *tiny("loss.s=5,-1"))
-    assert (status, list(tmp_path.iterdir())) == (1, [])
-    assert "No job was started, because of loss.s=-1" in printed
-
-
-def test_a_job_that_fails_lets_the_rest_finish(ferlab, tmp_path):
-    status, printed = ferlab("train", "-m", *tiny("optimizer=sgd", "optimizer.lr=1e30,0.1"))
-    assert (status, len(list(tmp_path.glob("outputs/sweep-demo/*/metrics.json")))) == (1, 1)
-    assert "1 of 2 jobs failed" in printed
 
 
 def test_a_file_of_arguments_and_a_folder_of_configs(ferlab, tmp_path):

@@ -118,6 +118,8 @@ def _plain_errors(overrides: Sequence[str], config_dir: Path | None = None, name
     except MissingConfigException as error:
         group, _, choice = str(error.missing_cfg_file).rpartition("/")
         options = error.options or []
+        if choice == "submitit_slurm":
+            raise UserError('Slurm needs an extra. In the clone, run: pip install ".[slurm]"') from None
         raise UserError(
             f"{group}={choice} is unknown.{_guess(choice, options)} Choices: {', '.join(options)}."
         ) from None
@@ -128,6 +130,8 @@ def _plain_errors(overrides: Sequence[str], config_dir: Path | None = None, name
             raise UserError(_unknown_key(unknown[1], overrides, config_dir, name)) from None
         if "Ambiguous value" in str(error) or "Sweep parameters" in str(error):
             raise UserError(f"{first_line(error)}. To sweep over the values, add -m.") from None
+        if "Error merging override" in str(error) and error.__cause__:
+            raise UserError(f"{first_line(error)}: {first_line(error.__cause__)}.") from None
         raise UserError(first_line(error)) from None
 
 

@@ -36,6 +36,7 @@ class LoggerConfig(Section):
     entity: str | None
     group: str | None
     system_monitor: bool
+    log_model: bool | None = None
 
 
 class RunConfig(Section):

@@ -23,7 +23,7 @@ from ferlab.runs.identity import code_hash, digest, settings_of
 from ferlab.runs.procedures import procedure_for
 from ferlab.runs.results import has_results, merge_folds, write_results
 from ferlab.runs.stage import Stage
-from ferlab.runs.tracking import tracking
+from ferlab.runs.tracking import tracking, under_agent
 from ferlab.runs.trainers import device_of, make_trainer, precision_of
 
 
@@ -70,6 +70,9 @@ class Job:
         folder = folder or self.config.output_dir or OUTPUTS / folder_name(*self.words, self.tag(named=False))
         with owning(folder, self.settings) as earlier:
             if result := finished_result(folder, earlier, self.code, on_test=self.config.score_test):
+                if under_agent():
+                    with tracking(self.config, folder, earlier):
+                        pass  # the search still needs this point's figures
                 return result
             record = self._record(folder, command, earlier)
             write_json(folder / RECORD, record)
@@ -85,7 +88,7 @@ class Job:
         synthetic = " (synthetic)" if labels["data/synthetic"] else ""
         err.print(f"{self.words[0]}{synthetic}: {sizes}{folds}. {record['facts']['hardware']}. Folder: {folder}")
         hardware.keep_freed_memory()
-        with tracking(self.config, folder=folder, name=record["name"], run_id=record["wandb_id"]) as logger:
+        with tracking(self.config, folder, record) as logger:
             stages = [Stage.of(self.config, self.data, split, folder, logger) for split in splits]
             for stage, split in zip(stages, splits, strict=True):
                 if not has_results(stage.folder, on_test=self.config.score_test):
@@ -93,8 +96,6 @@ class Job:
             if len(stages) > 1:
                 merge_folds(folder, [stage.folder for stage in stages], labels)
             write_report(folder)
-            if logger:
-                logger.experiment.summary.update(read_json(folder / METRICS))
 
     def _labels(self) -> dict[str, Any]:
         """What stands beside the figures in metrics.json, so that none is quoted without its conditions."""

@@ -14,10 +14,16 @@ from ferlab.cli.sweep.slots import Cards
 from ferlab.cli.sweep.view import View
 from ferlab.console import err
 from ferlab.errors import UserError, listing
+from ferlab.runs.folder import RECORD
+from ferlab.runs.sweep_record import read_sweep
 
 
 def sweep(options: Namespace) -> None:
     launcher = Launcher(options.launching, options.config_dir)
+    if launcher.on_cluster:
+        from ferlab.cli.sweep import slurm  # submitit is an extra
+
+        slurm.require_slurm(launcher)
     points = points_of(options.overrides, options.variants, options.config_dir)
     first = next(points)
     warm_up(*["wandb"] * (first.config.logger.mode != "disabled"))  # while the other configs are composed
@@ -33,10 +39,14 @@ def sweep(options: Namespace) -> None:
         err.print(notice, style="yellow")
     if view.jobs:
         with view.live:
-            _run_here(view, launcher, cards)
+            if launcher.on_cluster:
+                slurm.run_on_slurm(view, launcher)
+            else:
+                _run_here(view, launcher, cards)
     failed = [f"{job.title}: {error}" for job in jobs if (error := view.errors.get(job.folder))]
     try:
-        _report(jobs, folders)
+        for folder in folders:
+            _report(jobs, folder, named=first.config.output_dir is not None)
     except UserError:
         if len(failed) < len(jobs):  # else there is nothing to report, and the reasons matter more
             raise
@@ -52,8 +62,10 @@ def _run_here(view: View, launcher: Launcher, cards: Cards) -> None:
         node.stop()
 
 
-def _report(jobs: Sequence[Planned], folders: Sequence[Path]) -> None:
+def _report(jobs: Sequence[Planned], folder: Path, *, named: bool) -> None:
+    """On all that a named folder holds. The default one also holds unrelated sweeps, which are left out."""
     from ferlab.cli.report_command import report
 
-    for folder in folders:
-        report([folder], folder)
+    ours = [job.folder for job in jobs if job.folder.parent == folder]
+    whole = named or len(read_sweep(folder)) == len(ours)
+    report([folder] if whole else [each for each in ours if (each / RECORD).exists()], folder)

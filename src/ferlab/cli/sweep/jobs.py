@@ -12,6 +12,7 @@ from ferlab.runs.config import RunConfig
 from ferlab.runs.sweep_record import editing_sweep
 
 LOG = "job.log"
+CLAIM = ".claim"  # locked by the command that runs the job; another one waits, and then finds the result
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,13 +38,14 @@ def ranks_of(config: RunConfig) -> int | None:
     return int(devices) if str(devices).isdecimal() else None
 
 
-def train(job: Planned) -> str | None:
+def train(job: Planned, threads: int) -> str | None:
     """In a process that is the job's alone. Gives the reason if it failed."""
     with (job.folder / LOG).open("ab") as log:
         for stream in (sys.stdout, sys.stderr):  # by descriptor, which libraries in C and other ranks also write to
             os.dup2(log.fileno(), stream.fileno())
     from ferlab.runs.run import run
 
+    _use_threads(threads)
     try:
         run(job.config, job.command)
     except (UserError, OSError) as error:
@@ -51,6 +53,18 @@ def train(job: Planned) -> str | None:
         return explain(error)
     except Exception as error:
         traceback.print_exc()
-        advice = " Run fewer jobs at once, as with jobs_per_gpu=1." * ("out of memory" in str(error))
+        advice = " If jobs share the card, try jobs_per_gpu=1." * ("out of memory" in str(error))
         return f"{type(error).__name__}: {first_line(error)}{advice}"
     return None
+
+
+def _use_threads(threads: int) -> None:
+    """The libraries were loaded before this process had its share, so the variable only tells those it starts."""
+    import cv2
+    import torch
+    from threadpoolctl import threadpool_limits
+
+    os.environ["OMP_NUM_THREADS"] = str(threads)
+    threadpool_limits(threads)
+    cv2.setNumThreads(min(threads, cv2.getNumThreads()))
+    torch.set_num_threads(threads)

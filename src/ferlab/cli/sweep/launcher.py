@@ -22,7 +22,7 @@ from ferlab.cli.compose import composing, path_override
 from ferlab.errors import UserError
 from ferlab.parts import checked
 
-LOCAL, CLUSTER = ("JoblibLauncher", "BasicLauncher"), ("SlurmLauncher", "LocalLauncher")
+SUPPORTED = ("JoblibLauncher", "BasicLauncher", "SlurmLauncher")
 
 
 class Launcher:
@@ -31,10 +31,11 @@ class Launcher:
     def __init__(self, overrides: Sequence[str], config_dir: Path | None) -> None:
         self._overrides, self._config_dir = list(overrides), config_dir
         with composing(overrides, config_dir, "sweep") as config:
-            self.settings, self.kind = config.hydra.launcher, config.hydra.launcher._target_.rpartition(".")[2]
-        if self.kind not in (*LOCAL, *CLUSTER):
-            raise UserError(f"{self.kind} is not supported. Use hydra/launcher=joblib, basic or submitit_slurm.")
-        self.on_cluster = self.kind in CLUSTER
+            self.settings = config.hydra.launcher
+        kind = self.settings._target_.rpartition(".")[2]
+        if kind not in SUPPORTED:
+            raise UserError(f"{kind} is not supported. Use hydra/launcher=joblib, basic or submitit_slurm.")
+        self.on_cluster = kind == "SlurmLauncher"
         self.jobs_per_gpu = checked("jobs_per_gpu", config.jobs_per_gpu, PositiveInt | None)
         if self.on_cluster and self.jobs_per_gpu:
             raise UserError("jobs_per_gpu has no effect on a cluster, whose scheduler hands out the cards. Drop it.")
@@ -44,9 +45,9 @@ class Launcher:
     def prepare(
         self, task: Callable[[DictConfig], None], count: int, folder: Path, **settings: Any
     ) -> Callable[[], Any]:
-        """The call that launches jobs 0 to count - 1 and waits for them. The launcher keeps its files in `folder`."""
+        """The call that launches jobs 0 to count - 1 and waits for them. The user's overrides win over `settings`."""
         ours = [f"hydra.launcher.{name}={value}" for name, value in settings.items() if name in self.settings]
-        overrides = [*self._overrides, *ours, path_override("hydra.sweep.dir", str(folder))]
+        overrides = [*ours, *self._overrides, path_override("hydra.sweep.dir", str(folder))]
         with composing(overrides, self._config_dir, "sweep") as config:
             context = HydraContext(GlobalHydra.instance().config_loader(), Callbacks())
             launcher = Plugins.instance().instantiate_launcher(context, task, config)

@@ -9,7 +9,7 @@ from contextlib import ExitStack
 
 import joblib
 
-from ferlab.cli.sweep.jobs import Planned, ranks_of, train
+from ferlab.cli.sweep.jobs import CLAIM, Planned, ranks_of, train
 from ferlab.cli.sweep.processes import Call, Died
 from ferlab.cli.sweep.slots import Cards, Slots, try_lock
 from ferlab.cli.sweep.view import View
@@ -43,12 +43,12 @@ class Node:
             threads = self._threads(job)
             devices = self._wait_for_room(job, threads, held)
             cards = ",".join(devices) if job.on_gpu else ""
-            environment = {"CUDA_VISIBLE_DEVICES": cards, "OMP_NUM_THREADS": str(threads)}
+            environment = {"CUDA_VISIBLE_DEVICES": cards, "LOKY_MAX_CPU_COUNT": str(threads)}  # joblib.cpu_count()
             with self._starting:
                 if self._stopping.is_set():
                     return
                 view.started(job, f"GPU {cards}" if cards else f"{threads} core{'s' * (threads > 1)}")
-                call = Call(_train_on, job, threads, environment=environment | {"LOKY_MAX_CPU_COUNT": str(threads)})
+                call = Call(train, job, threads, environment=environment)
                 self._running.add(call)
             try:
                 error = call.result()
@@ -85,9 +85,9 @@ class Node:
         slots, count = (
             (self._gpu_slots, self._ranks(job)) if job.on_gpu else (self._cpu_slots, min(threads, self._cores))
         )
-        claimed = False  # another command may be running the same job; once it has, this one finds the result
+        claimed = False
         while not self._stopping.is_set():
-            claimed = claimed or try_lock(job.folder / ".claim", held)
+            claimed = claimed or try_lock(job.folder / CLAIM, held)
             if claimed and (devices := slots.take(count, held)):
                 return devices
             time.sleep(POLL_SECONDS)
@@ -97,15 +97,3 @@ class Node:
 def _threads_asked() -> int:
     setting = os.environ.get("OMP_NUM_THREADS", "")
     return int(setting) if setting.isdecimal() else 0
-
-
-def _train_on(job: Planned, threads: int) -> str | None:
-    """The libraries were loaded before this process had its share, and so have not read OMP_NUM_THREADS."""
-    import cv2
-    import torch
-    from threadpoolctl import threadpool_limits
-
-    threadpool_limits(threads)
-    cv2.setNumThreads(min(threads, cv2.getNumThreads()))
-    torch.set_num_threads(threads)
-    return train(job)

@@ -48,7 +48,7 @@ def plan(points: Sequence[Point], command: list[str], on_cluster: bool) -> tuple
 def _cards() -> Cards:
     import torch
 
-    count = torch.cuda.device_count() if torch.cuda.is_available() else 0
+    count = torch.cuda.device_count()
     visible = os.environ.get("CUDA_VISIBLE_DEVICES") or ",".join(map(str, range(count)))
     memory = min((torch.cuda.get_device_properties(index).total_memory for index in range(count)), default=0)
     return Cards([name.strip() for name in visible.split(",")[:count]], memory)
@@ -62,13 +62,11 @@ def _check(point: Point, cards: Cards, on_cluster: bool) -> Checked:
         raise UserError("A sweep picks each job's cards. Give trainer.devices a count, and set CUDA_VISIBLE_DEVICES.")
     if config.output_dir and ((config.output_dir / RECORD).exists() or config.output_dir.is_file()):
         raise UserError(f"output_dir={config.output_dir} is a file, or holds a single run. Name another for a sweep.")
+    if on_cluster and not ranks_of(config):
+        raise UserError("Slurm has to be asked for a number of cards. Give trainer.devices a count.")
     # A login node need not have the GPUs that the job will get.
     job = Job(_with(config, trainer=config.trainer | {"accelerator": "cpu", "devices": 1}) if on_cluster else config)
     on_gpu = config.trainer["accelerator"] != "cpu" and (on_cluster or bool(cards.names))
-    if on_gpu and not on_cluster and (ranks_of(config) or 1) > len(cards.names):
-        raise UserError(
-            f"trainer.devices={ranks_of(config)} is more than the {len(cards.names)} cards that are visible."
-        )
     parent = config.output_dir or OUTPUTS / folder_name("sweep", job.words[0])
     return Checked(point, parent, job.tag(named=bool(config.output_dir)), job.words, job.settings, job.code, on_gpu)
 
@@ -85,6 +83,10 @@ def _enter(checked: Checked, recorded: dict[str, SweepJob], command: list[str]) 
     earlier = earlier_record(folder, checked.settings)
     result = finished_result(folder, earlier, checked.code, on_test=point.config.score_test)
     error = recorded[name].error if name in recorded and not result else None
+    for outdated in [
+        job.folder for job in recorded.values() if job.settings == checked.settings and job.folder != name
+    ]:
+        del recorded[outdated]  # it ran with other code
     recorded[name] = SweepJob(name, point.overrides, checked.settings, error)
     logger = point.config.logger.model_copy(update={"group": point.config.logger.group or parent.resolve().name})
     return Planned(
