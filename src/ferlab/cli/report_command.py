@@ -1,6 +1,7 @@
 """`ferlab report`: a table to publish, from any set of run folders."""
 
 import glob
+import os
 from pathlib import Path
 
 from ferlab.cli.options import Options, parse_options
@@ -39,7 +40,7 @@ def report(inputs: list[Path], output: Path, metric: str | None = None) -> None:
     trials, left_out = find_trials(inputs)
     studies = [findings_of(study, metric) for study in studies_of(trials)]
     print_sections(sections_of(studies, left_out))
-    title = inputs[0].resolve().name if len(inputs) == 1 else f"{len({trial.folder for trial in trials})} runs"
+    title = Path(os.path.commonpath([path.resolve() for path in inputs])).name or "Runs"
     page = write_outputs(studies, left_out, output, title)
     out.print(f"Report: {page}, with {', '.join(SUFFIXES[1:])} beside it")
 

@@ -67,9 +67,9 @@ def _character(character: str) -> str:
         return "{}"
     if character in _SYMBOLS or character.isascii():
         return _SYMBOLS.get(character, character if character.isprintable() else " ")
-    letter, *marks = unicodedata.normalize("NFD", character)
-    if letter.isascii() and letter.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
-        return f"\\{_ACCENTS[marks[0]]}{{{letter}}}"
+    parts = unicodedata.normalize("NFD", character)
+    if parts[0].isascii() and parts[0].isalpha() and parts[1:] in _ACCENTS:
+        return f"\\{_ACCENTS[parts[1:]]}{{{parts[0]}}}"
     return f"{{[}}U+{ord(character):04X}{{]}}"
 
 

@@ -1,5 +1,6 @@
 """The shell of every report: one HTML file that needs no other file, no network and no script."""
 
+import re
 import textwrap
 from collections.abc import Sequence
 from pathlib import Path
@@ -42,7 +43,7 @@ def standalone_svg(chart: Chart, stamp: str) -> str:
         keys.append((round(x), y - _LINE / 2, name, colour))
         x += room
     notes = textwrap.wrap(chart.note, int(letters))
-    return _TEMPLATES.get_template("chart.svg").render(
+    svg = _TEMPLATES.get_template("chart.svg").render(
         chart=chart,
         stamp=stamp,
         padding=_PADDING,
@@ -53,3 +54,4 @@ def standalone_svg(chart: Chart, stamp: str) -> str:
         width=width + 2 * _PADDING,
         height=y + _LINE * len(notes) + 2 * _PADDING,
     )
+    return re.sub(r"[\0-\t\v-\x1f]", " ", svg)  # XML has no way to write most of these

@@ -13,7 +13,7 @@ from typing import Any
 Settings = Mapping[str, Any]
 Values = dict[str, str]  # by axis
 
-UNSET, DEFAULT = "–", "default"
+UNSET, DEFAULT, BASE = "–", "default", "base"
 _TARGET, _EXPERIMENT = "._target_", "experiment"
 _LENGTHS = {"trainer.max_steps": " steps", "trainer.max_epochs": " epochs", "length": ""}  # all become `length.N`
 
@@ -34,26 +34,25 @@ def design_of(recipes: Sequence[Settings], overrides: Sequence[Iterable[str]]) -
     varying = _varying(recipes)
     columns = {key: _column(key, recipes, typed) for key in keys if any(_sets(key, name) for name in varying)}
     columns = {key: column for key, column in columns.items() if len(set(column)) > 1}
-    for key, concerned in _unexplained(recipes, varying, columns).items():
-        columns[key] = [_own_value(key, recipe) for recipe in recipes]
-        for at in concerned:
-            if columns[key][at] != UNSET:
-                typed[at][key] = columns[key][at]
+    shared = {key: typed[0][key] for key in keys if key not in columns and _is_shared(key, recipes, typed)}
     values = [{key: column[at] for key, column in columns.items()} for at in range(len(recipes))]
     stated = [{key: each[key] for key in columns if key in said} for each, said in zip(values, typed, strict=True)]
-    shared = {key: typed[0][key] for key in keys if key not in columns and _is_shared(key, recipes, typed)}
-    base = _base(values)
-    gridded = len(columns) < 2 or (stated == values and (len(columns) == 2 or not base))
+    for key, concerned in _unexplained(recipes, values):
+        for at, recipe in enumerate(recipes):
+            value = values[at].setdefault(key, _own_value(key, recipe))
+            stated[at] |= {key: value} if at in concerned and value != UNSET else {}
+    axes, base = list(values[0]), _base(values)
+    gridded = len(axes) < 2 or (stated == values and (len(axes) == 2 or not base))
     if gridded:
-        names = [_words(each or shared) or "defaults" for each in values]
-    elif base:
-        names = [_words(_changes(each, base, said)) or "base" for each, said in zip(values, stated, strict=True)]
+        return Design(axes, values, [_words(each or shared) or "defaults" for each in values], True, _words(shared))
+    if base:
         shared |= stated[values.index(base)]
-    else:
-        names = [_words(each) or "defaults" for each in stated]
-    if len(set(names)) < len(names):
-        names = [_words(each) for each in values]
-    return Design(list(columns), values, names, gridded, _words(shared))
+        stated = [_changes(each, base, said) for each, said in zip(values, stated, strict=True)]
+    for key, concerned in _telling_apart(stated, values):
+        for at in concerned:
+            stated[at][key] = values[at][key]
+    names = [_words(each) or (BASE if base else "defaults") for each in stated]
+    return Design(axes, values, names, False, _words(shared))
 
 
 def number(text: str) -> float | None:
@@ -100,6 +99,8 @@ def _column(key: str, recipes: Sequence[Settings], typed: Sequence[Values]) -> l
     for effect, each in zip(effects, typed, strict=True):
         if key in each:
             spellings.setdefault(effect, each[key])
+    if any(key in recipe for recipe in recipes) and len(set(spellings.values())) < len(spellings):
+        return [_own_value(key, recipe) for recipe in recipes]  # one name for two things, such as a replaced file
     column = []
     for recipe, effect, each in zip(recipes, effects, typed, strict=True):
         own = _own_value(key, recipe)
@@ -127,26 +128,33 @@ def _text(value: Any) -> str:
     return repr(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
 
-def _unexplained(
-    recipes: Sequence[Settings], varying: Sequence[str], columns: Mapping[str, list[str]]
-) -> dict[str, list[int]]:
+def _unexplained(recipes: Sequence[Settings], values: Sequence[Values]) -> list[tuple[str, list[int]]]:
     """Differences that no argument accounts for, as when a file in conf/ was edited, and the recipes they concern."""
-    parts = [name.removesuffix(_TARGET) for name in varying if name.endswith(_TARGET)]
-    untouched = [name for name in varying if not any(_sets(key, name) for key in columns)]
-    keys = [next((part for part in parts if _sets(part, name)), name) for name in untouched]
-    found = {key: list(range(len(recipes))) for key in keys}
-    points = [[column[at] for column in columns.values()] for at in range(len(recipes))]
-    for key in found:
-        for point, recipe in zip(points, recipes, strict=True):
-            point.append(_own_value(key, recipe))
-    # Recipes that would still share a name get as few settings as tell them apart.
-    while twin := next((list(point) for point, count in Counter(map(tuple, points)).items() if count > 1), None):
-        alike = [at for at, point in enumerate(points) if point == twin]
-        names = _varying([recipes[at] for at in alike])
-        key = max(names, key=lambda name: len({recipes[at].get(name) for at in alike}))
-        found[key] = found.get(key, []) + alike
-        for at in alike:
-            points[at].append(repr(recipes[at].get(key)))
+    found, points = [], [dict(each) for each in values]
+    for experiment in dict.fromkeys(each.get(_EXPERIMENT) for each in values):
+        alike = [at for at, each in enumerate(values) if each.get(_EXPERIMENT) == experiment]
+        axes, varying = _varying([values[at] for at in alike]), _varying([recipes[at] for at in alike])
+        parts = [name.removesuffix(_TARGET) for name in varying if name.endswith(_TARGET)]
+        untouched = [name for name in varying if not any(_sets(key, name) for key in axes)]
+        for key in dict.fromkeys(next((part for part in parts if _sets(part, name)), name) for name in untouched):
+            found.append((key, alike))
+            for at in alike:
+                points[at][key] = _own_value(key, recipes[at])
+    return found + _telling_apart(points, recipes)
+
+
+def _telling_apart(names: Sequence[Values], facts: Sequence[Settings]) -> list[tuple[str, list[int]]]:
+    """As few keys of their facts as part those who share a name, each with the positions that need it."""
+    found: list[tuple[str, list[int]]] = []
+    groups: dict[str, list[int]] = {}
+    for at, name in enumerate(names):
+        groups.setdefault(repr(sorted(name.items())), []).append(at)
+    for alike in (group for group in groups.values() if len(group) > 1):
+        theirs = [facts[at] for at in alike]
+        if keys := _varying(theirs):
+            key = max(keys, key=lambda key: len({each.get(key) for each in theirs}))
+            further = _telling_apart([{key: repr(each.get(key))} for each in theirs], theirs)
+            found += [(key, alike), *((other, [alike[at] for at in inner]) for other, inner in further)]
     return found
 
 

@@ -30,7 +30,7 @@ class Estimate:
 @dataclass(frozen=True)
 class Draws:
     scores: Floats  # (resamples, candidates)
-    clusters: int
+    clusters: float  # as many of equal size as they are worth (Kish, 1965)
 
     def estimate(self, value: float, at: int, minus: int | None = None, comparisons: int = 1) -> Estimate | None:
         """The interval around a candidate's score, or around its difference from another's.
@@ -59,7 +59,8 @@ def resample(sums: Floats, resamples: int = RESAMPLES) -> Draws:
         above, below = np.moveaxis(np.tensordot(counts.astype(float), sums, 1), -1, 0)
         present = below > 0  # a draw may miss a rare class
         scores.append((above / np.where(present, below, 1)).sum(-1) / present.sum(-1))
-    return Draws(np.concatenate(scores), clusters)
+    sizes = sums[..., 1].sum(axis=(1, 2))
+    return Draws(np.concatenate(scores), max(sizes.sum() ** 2 / (sizes**2).sum(), 2))
 
 
 def seeds_differ(first: list[float], second: list[float]) -> bool:

@@ -10,6 +10,7 @@ from ferlab.reports.blocks import Legend
 from ferlab.reports.charts import Chart, Dots, Label, Line, Ticks, colour, short, text_width
 from ferlab.reports.comparison.findings import SPLITS, Findings
 from ferlab.reports.comparison.metrics import ACCURACY
+from ferlab.reports.comparison.studies import DEVICE
 
 Box = tuple[float, float, float, float]  # left, top, right, bottom
 
@@ -68,9 +69,10 @@ def _points(findings: Findings, split: str) -> Iterator[_Point]:
     for candidate in findings.study.candidates:
         if (score := findings.score(candidate, split)) is not None:
             views = candidate.figure(f"{split}/accuracy_tta") if findings.metric == ACCURACY else None
+            name = candidate.name.replace(f" {DEVICE}={candidate.values.get(DEVICE)}", "")  # the colour says that
             for hardware, seconds in candidate.seconds().items():
                 if seconds > 0:
-                    yield _Point(short(candidate.name), hardware, math.log10(seconds), score, views)
+                    yield _Point(short(name), hardware, math.log10(seconds), score, views)
 
 
 def _front(findings: Findings, points: Sequence[_Point]) -> list[_Point]:
@@ -102,7 +104,7 @@ def _labels(chart: Chart, points: Sequence[_Point]) -> list[Label]:
     (left, bottom), right = frame.corner, chart.size[0]
     for point in sorted(points, key=lambda point: -point.score):
         (x, y), half = frame.place((point.x, point.score)), text_width(point.name) / 2
-        options = []
+        options: list[tuple[bool, int, int, Box, int, int]] = []
         for rise in sorted(range(-120, 121, 7), key=abs):
             for side in (1, -1, 0)[: 2 + (abs(rise) > _TEXT_HEIGHT)]:
                 middle = x + side * (half + _RADIUS + 2), y + rise

@@ -23,7 +23,9 @@ def axis_charts(findings: Findings) -> list[Chart]:
     scored = [each for each in findings.study.candidates if not findings.gap(each)]
     if len(findings.study.candidates) < 2 or not scored:
         return []
-    if design.gridded and len(design.axes) == 2:
+    cells = math.prod(len({values[axis] for values in design.values}) for axis in design.axes)
+    # The points of a random search share no rows or columns, and would leave a heat map all but empty.
+    if design.gridded and len(design.axes) == 2 and cells <= len(design.values) ** 2 / 2:
         return [heat_map(findings, split) for split in findings.splits] + _arms(findings)
     if design.gridded and len(design.axes) == 1 and _is_numeric(findings.study.candidates, design.axes[0]):
         return [_curve(findings, findings.study.candidates, design.axes[0])]

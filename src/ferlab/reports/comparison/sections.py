@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ferlab.reports.blocks import Block, Notice, Paragraph, Row, Section, collapsed_lists
+from ferlab.reports.comparison.axes import BASE
 from ferlab.reports.comparison.cost import cost_charts
 from ferlab.reports.comparison.figures import axis_charts
 from ferlab.reports.comparison.findings import SPLITS, Findings
@@ -34,14 +35,17 @@ def titles_of(studies: Sequence[Study]) -> list[str]:
 def study_sections(findings: Findings, title: str, stem: str) -> list[Section]:
     """The names of the charts' files start with `stem`."""
     study = findings.study
-    blocks: list[Block] = [*map(Notice, notices(findings)), *map(Paragraph, _summary(findings)), scores_table(findings)]
-    shared = f"{'Settings' if study.design.gridded else 'Base'}: {study.design.shared}." * bool(study.design.shared)
+    shared = f"{'Base' if study.candidates[0].name == BASE else 'Settings'}: {study.design.shared}." * bool(
+        study.design.shared
+    )
     note = f"{f'Split: {study.split}.' * bool(study.split)} {shared}".strip()
-    charts = [
-        replace(chart, title=f"{chart.title}, on {title}", name=folder_name(stem, chart.name))
-        for chart in (*axis_charts(findings), *cost_charts(findings))
-    ]
-    sections = [Section(title, blocks, note), Section(f"Charts: {title}", [Row(charts)] * bool(charts))]
+    along_axes, against_time = (
+        [replace(chart, title=f"{chart.title}, on {title}", name=folder_name(stem, chart.name)) for chart in charts]
+        for charts in (axis_charts(findings), cost_charts(findings))
+    )
+    blocks: list[Block] = [*map(Notice, notices(findings)), *map(Paragraph, _summary(findings))]
+    blocks += [*[Row(along_axes)] * bool(along_axes), scores_table(findings), *[Row(against_time)] * bool(against_time)]
+    sections = [Section(title, blocks, note)]
     if findings.by_fold and len(study.candidates) > 1:
         sections.append(Section(f"Choice in each fold: {title}", [folds_table(findings)]))
     sections += [
@@ -66,6 +70,8 @@ def notices(findings: Findings) -> list[str]:
     done = {trial.folder: trial for trial in findings.study.trials if not trial.problem}
     counts = Counter(notice for trial in done.values() for notice in trial.record["notices"])
     found = [notice + f" ({count} of {len(done)} runs)" * (count < len(done)) for notice, count in counts.items()]
+    if mixed := [each.name for each in findings.study.candidates if len({trial.code for trial in each.done}) > 1]:
+        found.append(f"Averaged over runs made by different versions of the code: {'; '.join(mixed)}.")
     if findings.chosen_on == "val" and len(findings.choices) > 1 and not findings.by_fold and len(done) > 1:
         found.append(
             "Some runs lack their fold_N folders, so the choice is by the mean over folds. One fold's validation rows "

@@ -14,6 +14,7 @@ from ferlab.reports.comparison.axes import Design, Values, design_of, levels
 from ferlab.reports.comparison.trials import Trial
 
 Key = TypeVar("Key", bound=Hashable)
+DEVICE = "device"
 _FINGERPRINT = "data fingerprint"
 _PROTOCOL = (
     _FINGERPRINT,
@@ -26,8 +27,9 @@ _PROTOCOL = (
 )
 _REFIT = "; then refitted on those too"  # a way to train, which leaves the scored rows as they are
 _ORIGINS: dict[str, Callable[[Trial], str]] = {
+    DEVICE: lambda trial: trial.hardware.partition(",")[0],
     "hardware": lambda trial: trial.hardware,
-    "code": lambda trial: "".join(trial.record.get("code", [])[-1:])[:8],
+    "code": lambda trial: trial.code,
     "folder": lambda trial: str(trial.folder),
 }
 

@@ -26,18 +26,18 @@ def scores_table(findings: Findings) -> Table:
     for other in (each for each in (ACCURACY, *beside) if each != metric):
         for split in findings.comparisons:
             columns[f"{SPLITS[split].capitalize()}\n{other.heading}"] = _figure(split, other)
-    columns |= {"Parameters": _parameters, "Training\ntime": _time, "Seeds": lambda each: _seeds(findings, each)}
-    hardware = {trial.hardware for trial in findings.study.trials if not trial.problem}
-    if len(hardware) > 1:
-        columns["Hardware"] = lambda each: " / ".join(each.seconds())
+    hardware = list(dict.fromkeys(trial.hardware for trial in findings.study.trials if not trial.problem))
+    columns["Parameters"] = _parameters
+    columns["Training\ntime"] = lambda each: _time(each, hardware)
+    columns["Seeds"] = lambda each: _seeds(findings, each)
     if findings.study.folds - {None}:
         columns["Folds"] = lambda each: str(len(each.folds))
     columns["Status"] = lambda each: Cell(status(findings, each), flagged=True)
     caption = [
         "Means over folds and seeds." if findings.study.folds - {None} else "Means over seeds.",
         _choice(findings) * (len(findings.candidates) > 1 and findings.winner is not None),
-        *([] if lead is None else [_resampling(lead, "Intervals are from a")]),
-        f"Trained on {min(hardware)}." if len(hardware) == 1 else "",
+        _resampling(lead, "Intervals are from a") if lead and (lead.intervals or not lead.resampled) else "",
+        f"Trained on {'; '.join(name + _mark(name, hardware) for name in hardware)}." * bool(hardware),
     ]
     return _table(findings, findings.candidates, columns, findings.winner, caption)
 
@@ -149,8 +149,13 @@ def _parameters(candidate: Candidate) -> str:
     return ABSENT if (count := candidate.figure("parameters")) is None else f"{count:,.0f}"
 
 
-def _time(candidate: Candidate) -> str:
-    return " / ".join(map(duration, candidate.seconds().values())) or ABSENT
+def _time(candidate: Candidate, hardware: list[str]) -> str:
+    times = [duration(seconds) + _mark(name, hardware) for name, seconds in candidate.seconds().items()]
+    return ", ".join(times) or ABSENT
+
+
+def _mark(name: str, hardware: list[str]) -> str:
+    return f" ({hardware.index(name) + 1})" * (len(hardware) > 1)
 
 
 def _seeds(findings: Findings, candidate: Candidate) -> str:

@@ -5,6 +5,7 @@ import math
 import os
 import shlex
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -39,14 +40,19 @@ class Trial:
     def hardware(self) -> str:
         return self.record.get("facts", {}).get("hardware", "")
 
+    @property
+    def code(self) -> str:
+        return "".join(self.record.get("code", [])[-1:])[:8]
+
     def scored(self, split: str) -> bool:
         return f"{split}/count" in self.figures
 
 
 def find_trials(inputs: Sequence[Path]) -> tuple[list[Trial], list[str]]:
     """Every trial under these folders, once, and a line for each folder that was left out."""
-    folders = [found for root in inputs for found in _search(root)]
-    jobs = {(folder / job.folder).resolve(): (folder, job) for folder in folders for job in read_sweep(folder)}
+    jobs = _named_jobs(inputs)
+    folders = [found for root in inputs if root.resolve() not in jobs for found in _search(root)]
+    jobs |= {(folder / job.folder).resolve(): (folder, job) for folder in folders for job in read_sweep(folder)}
     runs = {path: folder / job.folder for path, (folder, job) in jobs.items()}
     runs |= {path: folder for folder in folders if (path := folder.resolve()) not in runs and _is_run(folder)}
     listed = {(sweep, _key(job.settings)) for sweep, job in jobs.values()}
@@ -65,6 +71,17 @@ def find_trials(inputs: Sequence[Path]) -> tuple[list[Trial], list[str]]:
     counted = {trial.folder for trial in kept}
     copies = dict.fromkeys(trial.folder for trial in trials if trial.folder not in counted)
     return kept, left_out + [f"{folder}: the same run is in another folder." for folder in copies]
+
+
+def _named_jobs(inputs: Sequence[Path]) -> dict[Path, tuple[Path, SweepJob]]:
+    """The inputs that are jobs of a sweep, which knows why one failed even if it has no folder."""
+    jobs: dict[Path, tuple[Path, SweepJob]] = {}
+    named = set(inputs)
+    for sweep in dict.fromkeys(path.parent for path in inputs):
+        with suppress(UserError):  # a file beside the inputs need not be ferlab's
+            ours = [job for job in read_sweep(sweep) if sweep / job.folder in named]
+            jobs |= {(sweep / job.folder).resolve(): (sweep, job) for job in ours}
+    return jobs
 
 
 def _is_run(folder: Path) -> bool:
@@ -154,7 +171,7 @@ def _repeats(trial: Trial, other: Trial) -> bool:
     if trial.problem:
         return trial.fold == other.fold or trial.settings == other.settings
     if trial.averaged != other.averaged:
-        return trial.fold == other.fold and trial.record["code"] == other.record["code"]
+        return trial.fold == other.fold and trial.code == other.code
     scores = [key for key in trial.figures if key.startswith(("val/", "test/")) and key in other.figures]
     return trial.fold == other.fold and all(math.isclose(trial.figures[key], other.figures[key]) for key in scores)
 
