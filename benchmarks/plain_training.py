@@ -19,9 +19,27 @@ import torch
 from torch import nn
 
 from benchmarks import plain_networks
+from benchmarks.fer_am import PlainUnits
 from ferlab.cli.compose import compose_config
+from ferlab.faces.mean_face import MEAN_FACE
+from ferlab.parts import build
 
 CLASSES, WARMUP = 7, 3
+
+
+class PlainFerAm(nn.Module):
+    """With a loop over the local units. The trunk and the single global unit are ferlab's."""
+
+    def __init__(self, ours):
+        super().__init__()
+        self.trunk, self.whole, self.dense, self.dropout = ours.trunk, ours.whole, ours.dense, ours.dropout
+        self.local = PlainUnits(ours.local, ours.patch).to(memory_format=torch.contiguous_format)
+        self.register_buffer("centres", ours.centres(torch.tensor(MEAN_FACE).float()[None]))
+
+    def forward(self, images):
+        maps = self.trunk(images)
+        local, (vector, gate) = self.local(maps, self.centres.expand(len(maps), -1, -1)), self.whole(maps)
+        return self.dropout(self.dense(torch.cat([local.flatten(1), (vector * gate[..., None]).flatten(1)], 1))).relu()
 
 
 def network(backbone, embedding_size, channels, side):
@@ -30,6 +48,10 @@ def network(backbone, embedding_size, channels, side):
         return plain_networks.subnet_b(channels, backbone["width"], backbone["dropout"], CLASSES)
     if name == "MiniXception":
         body = plain_networks.mini_xception(channels)
+    elif name == "Residual":  # made of the library's own layers as it is
+        body = build("backbone", backbone, channels=channels, image_size=side)
+    elif name == "FerAm":
+        body = PlainFerAm(build("backbone", backbone, channels=channels, image_size=side))
     elif name == "SpamCnn":
         body = plain_networks.SpamCnn(channels, backbone["width"])
     else:
@@ -73,7 +95,9 @@ class Faces(torch.utils.data.Dataset):
 def images_per_second(config, backbone, side, channels, workers, steps):
     faces = Faces(steps * config.batch_size, side, channels, config.augment)
     model = Model(network(backbone, config.embedding_size, channels, faces.side))
-    loader = torch.utils.data.DataLoader(faces, config.batch_size, shuffle=True, num_workers=workers)
+    loader = torch.utils.data.DataLoader(
+        faces, config.batch_size, shuffle=True, num_workers=workers, pin_memory=torch.cuda.is_available()
+    )
     pl.Trainer(max_epochs=1, devices=1, logger=False, enable_checkpointing=False, enable_progress_bar=False).fit(
         model, loader
     )
@@ -82,13 +106,15 @@ def images_per_second(config, backbone, side, channels, workers, steps):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    for number in ("side", "channels", "workers", "steps"):
-        parser.add_argument(number, type=int)
     parser.add_argument("experiment", help="only its sizes and ranges are read from conf/")
+    for number in ("side", "channels", "steps"):
+        parser.add_argument(number, type=int)
+    parser.add_argument("workers", type=int, nargs="+", help="each is tried, and the fastest counts")
     options = parser.parse_args()
     logging.getLogger("pytorch_lightning").setLevel(logging.ERROR)
     warnings.simplefilter("ignore")
     config = compose_config([f"experiment={options.experiment}"])
-    sizes = options.side, options.channels, options.workers, options.steps
-    rates = [images_per_second(config, backbone, *sizes) for backbone in config.members.values() or [config.backbone]]
+    sizes = [(options.side, options.channels, workers, options.steps) for workers in options.workers]
+    backbones = config.members.values() or [config.backbone]
+    rates = [max(images_per_second(config, backbone, *each) for each in sizes) for backbone in backbones]
     print(len(rates) / sum(1 / rate for rate in rates))

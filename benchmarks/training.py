@@ -1,7 +1,8 @@
 """Training speed against the plain baseline, each in its own process: python -m benchmarks.training [CASE ...]
 
 Both figures are steady-state images per second with the data pipeline included. ferlab's comes from the real
-command on a generated tree of image files. Exits non-zero if a target is missed. Run it on a quiet machine.
+command on a generated tree of image files. The baseline gets the better of no workers and two, or on a GPU eight.
+Exits non-zero if a target is missed. Run it on a quiet machine.
 """
 
 import argparse
@@ -13,10 +14,14 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
+import joblib
 import numpy as np
+import torch
 from PIL import Image
 
 MEMORY_LIMIT = 3e9
+ON_GPU = torch.cuda.device_count() > 0
+GPU_TARGET, GPU_STEPS = 10, 8  # a GPU takes this many times the steps
 
 
 class Case(NamedTuple):
@@ -29,12 +34,14 @@ class Case(NamedTuple):
 
 
 CASES = {
-    "mini_xception_48": Case("cosine_xception", 48, 1, 200, 50, 2),
-    "mini_xception_100": Case("cosine_xception", 100, 3, 80, 12, 5),
-    "spam_cnn_small": Case("spam_cnn_small", 48, 1, 50, 16, 2),
-    "ensemble_small": Case("ensemble_small", 48, 1, 60, 20, 2),
-    "spam_cnn": Case("spam_cnn", 48, 1, 16, 7, 2),
-    "ensemble": Case("ensemble", 100, 1, 16, 7, 2),
+    "mini_xception_48": Case("cosine_xception", 48, 1, 200, 50, 3),
+    "mini_xception_100": Case("cosine_xception", 100, 3, 80, 12, 8),
+    "spam_cnn_small": Case("spam_cnn_small", 48, 1, 50, 16, 2.5),
+    "ensemble_small": Case("ensemble_small", 48, 1, 60, 20, 2.5),
+    "fer_am_small": Case("fer_am_small", 48, 1, 60, 20, 2.5),
+    "fast": Case("fast", 48, 1, 60, 16, 2.5),
+    "spam_cnn": Case("spam_cnn", 48, 1, 16, 7, 2.5),
+    "ensemble": Case("ensemble", 100, 1, 16, 7, 2.5),
 }
 
 
@@ -56,6 +63,10 @@ def ferlab_speed(case):
         run = [
             f"experiment={case.experiment}",
             f"trainer.max_steps={case.steps}",
+            "trainer.check_val_every_n_epoch=100",
+            "landmarks=template",
+            "augment.occlusion=null",  # the baseline draws no occluders
+            "logger=none",
             f"output_dir={scratch}/run",
         ]
         command = [sys.executable, "-m", "ferlab", "train", *data, *run, "trainer.enable_progress_bar=false"]
@@ -69,9 +80,9 @@ def ferlab_speed(case):
         return json.loads(Path(scratch, "run/metrics.json").read_text())["train/images_per_second"], peak
 
 
-def plain_speed(case, workers):
-    sizes = map(str, (case.side, case.channels, workers, case.plain_steps))
-    command = [sys.executable, "-m", "benchmarks.plain_training", *sizes, case.experiment]
+def plain_speed(case, *workers):
+    sizes = map(str, (case.side, case.channels, case.plain_steps, *workers))
+    command = [sys.executable, "-m", "benchmarks.plain_training", case.experiment, *sizes]
     return float(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout.split()[-1])
 
 
@@ -81,14 +92,19 @@ def main():
     missed = []
     for name in parser.parse_args().cases or CASES:
         case = CASES[name]
-        (ours, peak), plain = ferlab_speed(case), [plain_speed(case, workers) for workers in (0, 2)]
-        ratio = ours / max(plain)
+        if ON_GPU:
+            case = case._replace(
+                steps=GPU_STEPS * case.steps, plain_steps=GPU_STEPS * case.plain_steps // 2, target=GPU_TARGET
+            )
+        workers = (min(8, joblib.cpu_count()),) if ON_GPU else (0, 2)
+        (ours, peak), plain = ferlab_speed(case), plain_speed(case, *workers)
+        ratio = ours / plain
         print(
-            f"{name}: {ours:,.0f} images/s in {peak / 1e9:.2f} GB; plain {plain[0]:,.0f} with no workers and "
-            f"{plain[1]:,.0f} with two; {ratio:.2f}x, target {case.target}x",
+            f"{name}: {ours:,.0f} images/s in {peak / 1e9:.2f} GB; plain {plain:,.0f}; "
+            f"{ratio:.2f}x, target {case.target}x",
             flush=True,
         )
-        if ratio < case.target or (name.startswith("mini_xception") and peak > MEMORY_LIMIT):
+        if ratio < case.target or (name.startswith("mini_xception") and not ON_GPU and peak > MEMORY_LIMIT):
             missed.append(name)
     sys.exit(f"Missed: {', '.join(missed)}" if missed else 0)
 

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from pydantic import Field
+from pydantic import Field, NonNegativeFloat
 from torch import Tensor
 from torch.nn import functional as F
 
@@ -28,6 +28,7 @@ class Augmentation:
     transforms: list[dict[str, Any]]  # albumentations transforms, applied first
     occlusion: Probability | None = None
     erase: Probability | None = None
+    mixup: NonNegativeFloat | None = None  # the method applies it, since it blends the losses too
 
     def crop_size(self, size: int) -> int:
         return max(1, round(size * self.crop))
