@@ -1,15 +1,17 @@
 """Facial expression recognition experiments. Importing this is instant: torch loads when a function needs it."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ferlab.errors import UserError
 
 if TYPE_CHECKING:
+    from ferlab.inference.predictor import Face
+    from ferlab.inference.sources import Input
     from ferlab.recognizers import Recognizer
     from ferlab.runs.run import Result
 
-__all__ = ["UserError", "load", "train"]
+__all__ = ["UserError", "load", "predict", "train"]
 
 
 def train(*overrides: str) -> "Result":
@@ -25,3 +27,13 @@ def load(checkpoint: str | Path) -> "Recognizer":
     from ferlab.recognizers.checkpoint import load_checkpoint
 
     return load_checkpoint(Path(checkpoint)).recognizer
+
+
+def predict(input: "Input", checkpoint: str | Path | None = None, **settings: Any) -> "list[Face]":
+    """Do what `ferlab predict` does with a path, an array, a PIL image or a list: `predict("photo.jpg")[0].emotion`.
+
+    The settings are those of `ferlab.inference.predictor.Predictor`, which keeps a model open between calls.
+    """
+    from ferlab.inference.predictor import Predictor
+
+    return Predictor(checkpoint, **settings).predict(input)

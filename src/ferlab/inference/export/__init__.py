@@ -1,0 +1,1 @@
+"""From a recognizer to one ONNX file that has been checked against it."""
