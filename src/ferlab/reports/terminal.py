@@ -13,6 +13,7 @@ from ferlab.reports.blocks import Block, Collapsed, Facts, Notice, Paragraph, Se
 
 _WARNING = "yellow"
 _GUTTER = 3  # characters between columns
+_NAMES_SHARE, _NARROWEST_NAME = 0.6, 16
 
 
 def print_sections(sections: Sequence[Section]) -> None:
@@ -48,8 +49,9 @@ def _tables(block: Table) -> Iterator[rich.table.Table]:
     """The table in as many parts as the terminal's width needs, each starting with the rows' names."""
     columns = zip(block.header, *([cell.text for cell in cells] for cells in block.cells), strict=True)
     widths = [max(map(cell_len, "\n".join(texts).split("\n"))) + _GUTTER for texts in columns]
-    room = max(out.width // 2 // block.names, _GUTTER + 1)  # a longer name wraps, to leave room for figures
-    widths[: block.names] = [min(width, room) for width in widths[: block.names]]
+    # Long names wrap, to leave room for figures.
+    while sum(names := widths[: block.names]) > _NAMES_SHARE * out.width and max(names) > _NARROWEST_NAME:
+        widths[names.index(max(names))] -= 1
     parts: list[list[int]] = []
     for column in range(block.names, len(widths)):
         if not parts or sum(widths[at] for at in (*parts[-1], column)) - _GUTTER > out.width:

@@ -46,7 +46,7 @@ def study_sections(findings: Findings, title: str, stem: str) -> list[Section]:
     blocks: list[Block] = [*map(Notice, notices(findings)), *map(Paragraph, _summary(findings))]
     blocks += [*[Row(along_axes)] * bool(along_axes), scores_table(findings), *[Row(against_time)] * bool(against_time)]
     sections = [Section(title, blocks, note)]
-    if findings.by_fold and len(study.candidates) > 1:
+    if len(set(findings.choices.values())) > 1:
         sections.append(Section(f"Choice in each fold: {title}", [folds_table(findings)]))
     sections += [
         Section(f"Differences on {SPLITS[split]}: {title}", [differences_table(findings, comparison)])
