@@ -3,11 +3,14 @@
 import hashlib
 import inspect
 import json
+import pkgutil
 import secrets
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from ferlab.data import readers
+from ferlab.data.cache import framing
 from ferlab.data.cache.code import code_digest
 from ferlab.errors import UserError
 from ferlab.parts import prepare
@@ -19,6 +22,7 @@ PACKAGE = Path(__file__).parents[1]
 # Skipped rows show in the fingerprint.
 INCIDENTAL = {"logger", "output_dir", "workers", "landmark_model", "skip_bad", "score_test"}
 DATA_KEYS = ("dataset", "train_on")
+_PINNED_HASHES: list[str] = []
 
 
 def settings_of(config: RunConfig) -> dict[str, Any]:
@@ -45,7 +49,19 @@ def code_hash(settings: Mapping[str, Any]) -> str:
     }
     # A part typed into a notebook has no file that would show an edit, so it counts as new each time.
     users = [code_digest.__wrapped__(module) or secrets.token_hex() for module in outside]
-    return digest(sorted([*map(_file_hash, PACKAGE.rglob("*.py")), *users]))
+    return digest(sorted([*(_PINNED_HASHES or _source_hashes()), *users]))
+
+
+def pin_code() -> None:
+    """For a process whose forks will go on running today's code, whatever is edited while a sweep lasts."""
+    _PINNED_HASHES[:] = _source_hashes()
+    names = [found.name for found in pkgutil.iter_modules(readers.__path__, f"{readers.__name__}.")]
+    for module in (framing, *map(pkgutil.resolve_name, names)):
+        code_digest(module)  # remembered, as the cache's keys
+
+
+def _source_hashes() -> list[str]:
+    return [*map(_file_hash, PACKAGE.rglob("*.py"))]
 
 
 def _flatten(key: str, value: Any) -> Iterator[tuple[str, Any]]:

@@ -36,6 +36,13 @@ def start_a_rank(note):
     rank.wait()
 
 
+def code_hash_if_the_source_were(folder):
+    from ferlab.runs import identity
+
+    identity.PACKAGE = folder
+    return identity.code_hash({})
+
+
 def processes_in(folder):
     """The live ones that work there, whoever has adopted them."""
     found = []

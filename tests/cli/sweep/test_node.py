@@ -16,7 +16,8 @@ from ferlab.cli.sweep.slots import Cards, Slots
 from ferlab.cli.sweep.view import View
 from ferlab.console import err
 from ferlab.files import read_json
-from tests.cli.sweep.probes import given, processes_in, stand_in, start_a_rank, until
+from ferlab.runs.identity import code_hash
+from tests.cli.sweep.probes import code_hash_if_the_source_were, given, processes_in, stand_in, start_a_rank, until
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="looks for processes in /proc")
 
@@ -124,6 +125,11 @@ def test_the_view_shows_each_job(jobs):
     counts, first, second = (" ".join(line.split()) for line in shown.get().splitlines())
     assert counts == "0 finished, 1 failed, 1 running, 1 waiting"
     assert (first.startswith("[1] GPU 5"), first.endswith("20/100 loss 1.5"), second) == (True, True, "[2] waiting")
+
+
+def test_a_job_records_the_code_that_it_runs_and_not_a_later_edit(tmp_path):
+    (tmp_path / "edited.py").touch()
+    assert Call(code_hash_if_the_source_were, tmp_path).result() == Call(code_hash, {}).result()
 
 
 @on_linux

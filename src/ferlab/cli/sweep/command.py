@@ -4,6 +4,8 @@ from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
+from filelock import FileLock
+
 from ferlab.cli.sweep.jobs import Planned
 from ferlab.cli.sweep.launcher import Launcher
 from ferlab.cli.sweep.node import Node
@@ -68,4 +70,5 @@ def _report(jobs: Sequence[Planned], folder: Path, *, named: bool) -> None:
 
     ours = [job.folder for job in jobs if job.folder.parent == folder]
     whole = named or len(read_sweep(folder)) == len(ours)
-    report([folder] if whole else [each for each in ours if (each / RECORD).exists()], folder)
+    with FileLock(folder / ".report.lock"):  # another command may end at the same moment
+        report([folder] if whole else [each for each in ours if (each / RECORD).exists()], folder)

@@ -43,7 +43,7 @@ class Call:
 
     def result(self) -> Any:
         """What the function returned, or the UserError or OSError that it raised."""
-        answer = []
+        answer: list[Any] = []
         try:
             # Not the pipe's end alone: what the process has forked can hold it open.
             while not answer and self._answers in wait([self._answers, self._process.sentinel]):

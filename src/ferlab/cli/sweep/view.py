@@ -69,6 +69,7 @@ class View:
         table = Table.grid(
             *(Column(no_wrap=True) for _ in range(4)), Column(no_wrap=True, ratio=1), padding=(0, 2), expand=True
         )
+        table.width = err.width - len("^C ")  # else the terminal's echo of Ctrl-C wraps, and a line stays behind
         for job in [*running, *waiting][: max(err.height - 3, 1)]:
             if start := self.starts.get(job.folder):
                 progress = _progress(job.folder / LOG, start.log_bytes)
