@@ -6,7 +6,7 @@ defaults:
   - override /optimizer: muon
   - _self_
 
-length: 18 epochs
+length: 16 epochs
 image_size: 48
 preprocess:
   median: 0

@@ -14,6 +14,8 @@ from ferlab.solvers.edl_lrl import EdlLrl
 from tests.tiny import table
 
 NEEDS = {"backbone=timm": ["backbone.name=test_resnet"], "backbone=spam_cnn": ["backbone.width=4"]}
+NEEDS["backbone=vgg16"] = NEEDS["backbone=timm"]
+NEEDS["backbone=fer_am"] = ["backbone/trunk=small", "backbone.local_channels=4", "backbone.global_channels=4"]
 GROUPS = ("backbone", "loss", "optimizer", "scheduler", "augment")
 CHOICES = [f"{group}={path.stem}" for group in GROUPS for path in sorted((CONF / group).glob("*.yaml"))]
 

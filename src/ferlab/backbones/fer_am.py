@@ -18,6 +18,7 @@ class FerAm(Backbone):
 
     uses_landmarks = True
     multipliers: Tensor  # of each unit's gate, the global one last. They are 1 until AMO sets them
+    owners: Tensor  # the unit that each input of the dense layer comes from
 
     def __init__(
         self,
@@ -49,6 +50,8 @@ class FerAm(Backbone):
             self.whole = gated_units.global_unit(inputs, side, global_channels, global_width, gate)
         self.unit_widths = [local_width] * len(REGIONS) * local_units + [global_width] * global_unit
         self.register_buffer("multipliers", torch.ones(len(self.unit_widths)))
+        owners = [unit for unit, count in enumerate(self.unit_widths) for _ in range(count)]
+        self.register_buffer("owners", torch.tensor(owners), persistent=False)
         self.dense, self.dropout = nn.Linear(sum(self.unit_widths), width), nn.Dropout(dropout)
 
     def forward(self, images: Tensor, landmarks: Tensor | None = None) -> Tensor:
@@ -64,10 +67,7 @@ class FerAm(Backbone):
         return torch.cat([(vectors * gates[..., None]).flatten(1) for vectors, gates in branches], 1)
 
     def combine(self, vectors: Tensor, multipliers: Tensor) -> Tensor:
-        branches = [branch for branch in (self.local, self.whole) if branch]
-        shares = multipliers.split([branch.units for branch in branches])
-        scales = [share[:, None].expand(-1, each.width).flatten() for share, each in zip(shares, branches, strict=True)]
-        return self.dropout(self.dense(vectors * torch.cat(scales).to(vectors.dtype))).relu()
+        return self.dropout(self.dense(vectors * multipliers[self.owners].to(vectors.dtype))).relu()
 
     def contributions(self, vectors: Tensor) -> Tensor:
         """What each unit adds to the dense layer at a multiplier of 1: (units, batch, width)."""

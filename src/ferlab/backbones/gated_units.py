@@ -7,10 +7,10 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 
-def _start_weights(*shape: int) -> nn.Parameter:
+def _start_weights(*shape: int) -> Tensor:
     """For (units, outputs, inputs, ...): what nn.Linear and nn.Conv2d draw for each unit."""
     bound = math.prod(shape[2:]) ** -0.5
-    return nn.Parameter(torch.empty(shape).uniform_(-bound, bound))
+    return torch.empty(shape).uniform_(-bound, bound)
 
 
 class UnitConv(nn.Module):
@@ -18,7 +18,9 @@ class UnitConv(nn.Module):
 
     def __init__(self, units: int, inputs: int, outputs: int, kernel: int) -> None:
         super().__init__()
-        self.weight = _start_weights(units, outputs, inputs, kernel, kernel)
+        self.weight = nn.Parameter(
+            _start_weights(units, outputs, kernel, kernel, inputs).movedim(4, 2)
+        )  # channels-last
         self.norm = nn.BatchNorm2d(units * outputs)
 
     def forward(self, maps: Tensor) -> Tensor:
@@ -31,7 +33,7 @@ class UnitLinear(nn.Module):
 
     def __init__(self, units: int, outputs: int, *inputs: int) -> None:
         super().__init__()
-        self.weight = _start_weights(units, outputs, *inputs)
+        self.weight = nn.Parameter(_start_weights(units, outputs, *inputs))
         self.bias = nn.Parameter(torch.zeros(units, 1, outputs))
 
     def forward(self, values: Tensor) -> Tensor:
@@ -50,7 +52,7 @@ class Gates(nn.Module):
         self.score, self.score_norm = UnitLinear(units, 1, hidden), nn.BatchNorm1d(units)
 
     def forward(self, maps: Tensor) -> Tensor:
-        pooled = self.conv(F.max_pool2d(maps, 2, ceil_mode=True)).mean((2, 3))
+        pooled = self.conv(F.max_pool2d(maps, 2, ceil_mode=True)).permute(0, 2, 3, 1).mean((1, 2))
         hidden = self.hidden_norm(self.hidden(pooled.unflatten(1, (self.units, -1))).flatten(1)).relu()
         return self.score_norm(self.score(hidden.unflatten(1, (self.units, -1))).flatten(1)).sigmoid()
 
@@ -62,14 +64,15 @@ class GatedUnits(nn.Module):
         self, convs: nn.Module, *, units: int, channels: int, side: int, width: int, gate_width: int | None
     ) -> None:
         super().__init__()
-        self.convs, self.units, self.width = convs, units, width
+        self.convs, self.units = convs, units
         self.linear = UnitLinear(units, width, side, side, channels)  # channels last, as the maps lie in memory
         self.gates = Gates(units, channels, gate_width) if gate_width else None
 
     def forward(self, maps: Tensor) -> tuple[Tensor, Tensor]:
         """The vectors (batch, units, width) before their gates, and those gates (batch, units)."""
         maps = self.convs(maps)
-        vectors = self.linear(maps.unflatten(1, (self.units, -1)).permute(0, 1, 3, 4, 2)).relu()
+        # Permuted before it is split, or the gradient would come back channels-first.
+        vectors = self.linear(maps.permute(0, 2, 3, 1).unflatten(3, (self.units, -1)).movedim(3, 1)).relu()
         return vectors, self.gates(maps) if self.gates else torch.ones_like(vectors[..., 0])
 
 

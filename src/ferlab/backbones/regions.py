@@ -2,6 +2,7 @@
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
 # The midpoint of two of the 68 landmarks, then a step across and down in 256ths of the face's side.
 REGIONS = (
@@ -39,8 +40,8 @@ def cut_patches(maps: Tensor, centres: Tensor, patch: int) -> Tensor:
     _, channels, _, side = maps.shape
     corners = (centres * side - patch / 2).round()
     places = corners[:, None] + torch.arange(patch, device=maps.device)[:, None, None]  # (batch, patch, regions, 2)
-    columns, rows = places.where((places >= 0) & (places < side), -(side**2)).int().unbind(3)
-    wanted = (rows[:, :, None] * side + columns[:, None]).flatten(1)  # cells by number, negative outside the map
-    picks = wanted[..., None] == torch.arange(side**2, device=maps.device, dtype=torch.int32)
-    cells = picks.to(maps.dtype) @ maps.flatten(2).transpose(1, 2)
+    columns, rows = places.where((places >= 0) & (places < side), side**2).long().unbind(3)
+    wanted = (rows[:, :, None] * side + columns[:, None]).flatten(1).clamp_max(side**2)  # cells by number
+    one_hot = torch.arange(side**2 + 1, device=maps.device)[:, None] == torch.arange(side**2, device=maps.device)
+    cells = F.embedding(wanted, one_hot.to(maps.dtype)) @ maps.flatten(2).transpose(1, 2)
     return cells.reshape(-1, patch, patch, centres.shape[1] * channels).permute(0, 3, 1, 2)  # channels-last

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from ferlab.data.cache.preparation import annotated_points
@@ -56,7 +57,12 @@ def open_with_landmarks(
         points = np.tile(MEAN_FACE * preprocessing.size - 0.5, (len(dataset), 1, 1))
         if preprocessing.align:
             facts["landmarks"] += f", on faces aligned by {dataset.manifest.facts['landmarks']}"
-    return replace(dataset, manifest=replace(dataset.manifest, facts=facts), landmarks=points, landmark_source=source)
+    # With the data set's own points again, which the fingerprint covers.
+    kept = pd.Index(manifest.ids).get_indexer(dataset.manifest.ids)
+    rows = replace(
+        dataset.manifest, facts=facts, landmarks=None if manifest.landmarks is None else manifest.landmarks[kept]
+    )
+    return replace(dataset, manifest=rows, landmarks=points, landmark_source=source)
 
 
 def as_shares(dataset: Dataset) -> NDArray[np.float32]:

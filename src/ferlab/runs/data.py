@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -58,7 +59,7 @@ class RunData:
             self._opened[preprocessing] = self._across(trained, tested) if trained else tested
         return self._opened[preprocessing]
 
-    def landmarks(self, preprocessing: Preprocessing) -> NDArray[np.float32]:
+    def landmarks(self, preprocessing: Preprocessing) -> NDArray[Any]:
         return as_shares(self.open(preprocessing))
 
     def _choose_landmarks(self) -> Source | None:
