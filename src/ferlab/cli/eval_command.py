@@ -1,5 +1,6 @@
 """`ferlab eval`: a checkpoint's scores on any data set, clean, occluded and corrupted."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from textwrap import fill, indent
@@ -36,6 +37,7 @@ def main(arguments: list[str]) -> None:
         return print(HELP.format(datasets=indent(fill(names, 116), "  "), settings=indent(settings, "  ")), end="")
     options = parse("eval", arguments, trains=False)
     config = compose_eval(options.overrides, options.config_dir)
+    _refuse_missing_files(config)
 
     # Only now, so that those mistakes are refused without waiting for torch.
     from ferlab.console import out
@@ -57,3 +59,12 @@ def compose_eval(overrides: Sequence[str], config_dir: Path | None = None) -> "E
     plain = compose_plain(overrides, config_dir, "eval")
     plain.get("dataset", {}).pop("prefers", None)  # it is about training
     return checked("", plain, EvalConfig)
+
+
+def _refuse_missing_files(config: "EvalConfig") -> None:
+    from ferlab.data.cache import open_manifest
+    from ferlab.runs.evaluation.checkpoints import locate_checkpoints
+
+    locate_checkpoints(config.checkpoint)
+    if config.dataset and not os.path.exists(str(config.dataset.get("root", "."))):
+        open_manifest(config.dataset)  # the reader says where to get it

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from ferlab.recognizers import Recognizer
 
-LEAST_SIDE = 4  # on a coarser map, the eyes share a cell with the nose
+LEAST_SIDE = 4  # if there is one so fine: on a coarser map, the eyes share a cell with the nose
 
 
 @torch.enable_grad()
@@ -22,16 +22,17 @@ def grad_cam(recognizer: Recognizer, trunk: nn.Module, inputs: Sequence[Tensor])
     outputs: list[Tensor] = []
 
     def keep(module: nn.Module, given: Any, output: Any) -> None:
-        if isinstance(output, Tensor) and output.requires_grad and _side(output) >= LEAST_SIDE:
+        if isinstance(output, Tensor) and output.requires_grad and _side(output) > 1:
             outputs.append(output)
 
     with ExitStack() as hooks:
         for module in trunk.modules():
             hooks.enter_context(module.register_forward_hook(keep))
         logits = recognizer(*inputs)
-    coarsest = [output for output in outputs if _side(output) == min(map(_side, outputs))]
-    if not coarsest:
+    if not (sides := set(map(_side, outputs))):
         return None
+    side = min((each for each in sides if each >= LEAST_SIDE), default=max(sides))
+    coarsest = [output for output in outputs if _side(output) == side]
     gradients = torch.autograd.grad(logits.amax(1).sum(), coarsest, materialize_grads=True)
     # Past its last attention, a transformer's patches no longer reach its class token.
     pairs = [(_as_maps(output.detach()), _as_maps(each)) for output, each in zip(coarsest, gradients, strict=True)]

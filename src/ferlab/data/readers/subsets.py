@@ -83,8 +83,8 @@ class _Entry(NamedTuple):
 
 def published_lists(manifest: Manifest, root: str | Path) -> list[str]:
     """The paths of those that lie beside the data: around the root, or around the first label file."""
-    around = [Path(absolute(root)), *(folder for file in manifest.sources[:1] for folder in Path(file).parents[:3])]
-    return _lists_in(around, _published(manifest))
+    top, above_labels = Path(absolute(root)), [up for file in manifest.sources[:1] for up in Path(file).parents[:3]]
+    return _lists_in([top, *above_labels, top.parent], _published(manifest))
 
 
 def named_lists(manifest: Manifest, named: Path) -> list[str]:

@@ -40,7 +40,7 @@ def occlude(
     shading = _pattern(style, pool, len(face), rng) * tones
     paint = cv2.merge([cv2.convertScaleAbs(shading, alpha=c / _PLAIN_TONE) for c in _colour(style, face, marks, rng)])
     behind = cv2.multiply(face, cv2.merge([~opacity] * face.shape[2]), scale=1 / 255)
-    return cv2.add(behind, paint).reshape(face.shape), opacity > 127
+    return np.atleast_3d(cv2.add(behind, paint)), opacity > 127
 
 
 def _pick(choices: Sequence[T], rng: np.random.Generator) -> T:
@@ -63,7 +63,8 @@ def _pattern(style: Kind, pool: Pool, size: int, rng: np.random.Generator) -> ND
     """(size, size) factors near 1: the texture, turned and moved."""
     texture, (depth, zoom, turn, x, y) = _pick(TEXTURES[pool], rng), rng.random(5).tolist()
     step = cmath.rect(0.7 + 0.6 * zoom, turn * cmath.tau)
-    to_tile = np.array([[step.real, -step.imag, x * size], [step.imag, step.real, y * size]])
+    start = complex(x, y) * size + (step - 1) * (0.5 + 0.5j)  # it turns about the corner, not a pixel's centre
+    to_tile = np.array([[step.real, -step.imag, start.real], [step.imag, step.real, start.imag]])
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     seen = cv2.warpAffine(tile(texture, size), to_tile, (size, size), flags=flags, borderMode=cv2.BORDER_WRAP)
     return np.asarray(1 + style.pattern * depth * seen, np.float32)

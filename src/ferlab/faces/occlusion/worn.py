@@ -86,6 +86,6 @@ def bandana() -> Figure:
 def draped_shawl() -> Figure:
     """Over the head, and thrown across the mouth."""
     side = rounded(-1.2j, 1.2 - 1.1j, 1.55 + 0.3j, 1.4 + 3j, 0.7 + 2j, 1.02 + 0.6j, 0.95 - 0.45j, -0.6 - 0.9j)
-    throw = rounded(-1.35 + 0.25j, -0.4 + 0.72j, 0.5 + 0.9j, 1.35 + 1.05j, 1.4 + 3j, -1.5 + 3j, -1.45 + 0.8j)
+    throw = rounded(-1.35 + 0.25j, -0.4 + 0.62j, 0.5 + 0.76j, 1.35 + 0.9j, 1.4 + 3j, -1.5 + 3j, -1.45 + 0.8j)
     starts = np.array([0.7j, 1.1j, 1.5j]) - 1.3
     return [*paired(Patch(side, 0.85)), Patch(throw), *_folds(*((start, start + 2.4 + 0.65j) for start in starts))]

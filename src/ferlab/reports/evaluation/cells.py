@@ -20,8 +20,7 @@ def accuracy_cells(metrics: Metrics, group: str) -> list[Cell]:
 
 
 def difference_cells(metrics: Metrics, key: str, scale: float = 100, form: str = "+.1f") -> list[Cell]:
-    """Bold where the interval leaves out zero."""
     if key not in metrics:
         return [Cell(ABSENT)] * 2
     value, low, high = (scale * metrics[key + end] for end in ("", "_low", "_high"))
-    return [Cell(format(value, form), strong=not low <= 0 <= high), Cell(f"{low:{form}} to {high:{form}}")]
+    return [Cell(format(value, form)), Cell(f"{low:{form}} to {high:{form}}")]

@@ -67,7 +67,7 @@ def mistakes_section(findings: Findings) -> Section:
         if each.face is not None
     ]
     rows = [[each.id, each.label, each.prediction, f"{each.confidence:.1%}"] for each in findings.mistakes]
-    table = Table(["Sample", "Label", "Prediction", "Confidence"], rows)
+    table = Table(["Sample", "Label", "Prediction", "Confidence"], rows, names=3)
     shown: Block = Gallery("", pictures, large=True) if pictures else table
     note = "The wrong answers that were given with the most confidence." + " Point at a face to see its id." * bool(
         pictures

@@ -58,7 +58,7 @@ def _member_section(looks: Sequence[Look]) -> Section:
         caption = f"{look.condition}\n{look.prediction} {look.confidence:.0%}"
         pictures.setdefault(f"{look.id}: {look.label}", []).append(Picture.of(face, look.id, caption, large=True))
     steps = np.linspace(0, 1, 5)
-    legend = Legend({f"{low + step * (high - low):.3g}": "#{:02x}{:02x}{:02x}".format(*_shade(step)) for step in steps})
+    legend = Legend({f"{low + step * (high - low):.2f}": "#{:02x}{:02x}{:02x}".format(*_shade(step)) for step in steps})
     galleries: list[Block] = [Gallery(name, row, large=True) for name, row in pictures.items()]
     return Section(title + whose, [legend, Row(galleries)], f"{note} The faces are picked at random, by class.")
 

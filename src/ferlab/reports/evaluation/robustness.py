@@ -5,7 +5,7 @@ from ferlab.reports.blocks import ABSENT, Block, Cell, Row, Section, Table
 from ferlab.reports.evaluation.cells import INTERVAL, accuracy_cells, difference_cells, groups
 from ferlab.reports.pictures import Gallery, Picture
 
-_CHANGE = "The change is from the same faces when clean, in points, and bold where its interval leaves out zero."
+_CHANGE = "The change is from the same faces when clean, in points."
 _LIST_COUNTS = {"listed": "Lines", "duplicates": "Twice", "unmatched": "Unmatched", "other_label": "Other label"}
 
 
@@ -47,7 +47,7 @@ def against_section(findings: Findings) -> Section:
         ]
         for name in groups(metrics, "", "gain")
     ]
-    note = "On the samples that both scored. A gain is in points, and bold where its interval leaves out zero. "
+    note = "On the samples that both scored. A gain is in points. "
     note += "The intervals are not corrected for their number, and say nothing of other training seeds."
     table = Table(["Condition", "Samples", "This", "Other", "Gain", INTERVAL], rows)
     return Section(f"Against {findings.facts.get('compared against')}", [table] if rows else [], note)

@@ -29,7 +29,7 @@ def locate_checkpoints(path: Path) -> Located:
     holder = whole if whole.is_dir() else whole.parent
     run = next((folder for folder in [holder, *holder.parents][:_DEPTH] if (folder / RECORD).is_file()), None)
     unfinished = run is not None and not _is_finished(run)
-    files = _files_in(path) if path.is_dir() else {None: path}
+    files = _files_in(path)
     if unfinished and (holder == run or not files) and path.is_dir():
         raise UserError(f"{path} has not finished. Repeat its command, or name a .ckpt in it to score that as it is.")
     if not files:
@@ -49,11 +49,13 @@ def own_dataset(located: Located) -> Part:
     raise UserError("Name the data to score this checkpoint on, as in dataset=ferplus.")
 
 
-def _files_in(folder: Path) -> dict[int | None, Path]:
-    if (folder / BEST).is_file():
-        return {None: folder / BEST}
-    named = (re.fullmatch(r"fold_(\d+)", inner.name) for inner in folder.iterdir())
-    return {fold: folder / f"fold_{fold}" / BEST for fold in sorted(int(match[1]) for match in named if match)}
+def _files_in(path: Path) -> dict[int | None, Path]:
+    if not path.is_dir():
+        return {None: path}
+    if (path / BEST).is_file():
+        return {None: path / BEST}
+    named = (re.fullmatch(r"fold_(\d+)", inner.name) for inner in path.iterdir())
+    return {fold: path / f"fold_{fold}" / BEST for fold in sorted(int(match[1]) for match in named if match)}
 
 
 def _is_finished(run: Path) -> bool:

@@ -55,7 +55,7 @@ def evaluate(config: EvalConfig, command: Sequence[str]) -> tuple[Path, Findings
     facts |= {"compared against": str(config.against)} if config.against else {}
     hardware.keep_freed_memory()
     with owning(folder):
-        err.print(f"{choice.rows.name}: {trials.count:,} {choice.name} rows. {where}. Folder: {folder}")
+        err.print(f"{choice.rows.name}: {trials.count:,} rows. {where}. Folder: {folder}")
         findings = assess(trials, subsets, rival, name=located.name, notices=located.notices, facts=facts)
         record: dict[str, Any] = {"command": shlex.join(command), "config": config.model_dump(mode="json")}
         write_evaluation(folder, findings, record | {"shown": shown, "facts": findings.facts})
