@@ -19,10 +19,10 @@ def rivals(result):
     return list(dict.fromkeys(key.split("/")[1] for key in result.metrics if key.startswith("compare/")))
 
 
-def predicted(checkpoint, rows, *, landmarks=True):
+def predicted(checkpoint, rows, *, landmarks=True, tta=False):
     chosen = pd.Index(DRAWN.ids).get_indexer(rows.id)
     points = DRAWN.landmarks[chosen] if landmarks else None
-    return pd.DataFrame(ferlab.load(checkpoint).predict(list(DRAWN.pixels[chosen]), landmarks=points))
+    return pd.DataFrame(ferlab.load(checkpoint).predict(list(DRAWN.pixels[chosen]), landmarks=points, tta=tta))
 
 
 def test_four_variants_side_by_side_and_both_stages_in_the_checkpoint(train):
@@ -66,6 +66,13 @@ def test_amo_lowers_the_loss_of_its_own_rows_and_is_scored_on_others(train, monk
         np.testing.assert_allclose(
             reported[other], (logits[other] / result.metrics["temperature"]).softmax(1), atol=1e-4
         )
+
+
+def test_the_validation_score_with_views_is_that_of_the_last_stage(train):
+    result = train(*SMALL, "method.amo=false")
+    rows = table(result).query("split == 'val'")
+    guesses = predicted(result.folder / "best.ckpt", rows, tta=True).idxmax(axis=1)
+    assert result.metrics["val/accuracy_tta"] == np.mean(guesses == rows.label.to_numpy())
 
 
 def test_a_broken_run_goes_on_from_its_last_stage(train, monkeypatch):

@@ -69,13 +69,16 @@ def fit(stage: Stage) -> Fitted:
         return calibrated({name: model.logits(vectors, fits[0]) for name, fits in variants.items()})
 
     *_, chosen = variants
-    final = model.finish(variants[chosen][0])
+    figures = trained.figures | {"train/seconds": trained.figures["train/seconds"] + seconds}
+    if "val/accuracy_tta" in figures:  # so far the plain network's
+        figures["val/accuracy_tta"] = model.val_accuracy_with_views(variants[chosen])
+    final = model.adopt(variants[chosen][0])
     final.temperature.fill_(temperatures[chosen])
     return replace(
         trained,
         checkpoint=replace(trained.checkpoint, recognizer=final),
         val_logits=val_logits[chosen],
-        figures=trained.figures | {"train/seconds": trained.figures["train/seconds"] + seconds},
+        figures=figures,
         centers=None,  # of embeddings that have since moved
         val_rivals=calibrated(val_logits),
         rivals=rivals,

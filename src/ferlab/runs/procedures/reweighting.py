@@ -1,5 +1,6 @@
 """A trained FER-AM under other multipliers or another last layer. Its units' vectors are computed once."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple
 
@@ -31,7 +32,7 @@ class Reweighting:
     def __init__(self, stage: Stage, trained: Checkpoint) -> None:
         assert isinstance(trained.recognizer, Network)
         self.stage, self.network = stage, trained.recognizer.to(stage.device).eval()
-        # Held here, as `finish` changes the network's own.
+        # Held here, as `adopt` changes the network's own.
         self.backbone, self.head = self.network.backbone, self.network.head
         self.labels, self.classes = stage.dataset.manifest.labels, len(self.network.classes)
         self.balanced = stage.config.balance != "none"
@@ -55,11 +56,12 @@ class Reweighting:
         return variant.layer(_array(embeddings)) if variant.layer else _array(self.head(embeddings))
 
     def val_logits(self, fits: list[Variant]) -> Matrix:
-        """`fits` is one that has not seen the validation rows, or three in the order of `search`."""
-        logits = self.logits(self.val_vectors, fits[0])
-        for fit, unseen in zip(fits[1:], reversed(self.halves), strict=False):
-            logits[unseen] = self.logits(self.val_vectors[unseen], fit)
-        return logits
+        return self._cross_fitted(fits, lambda fit, rows: self.logits(self.val_vectors[rows], fit))
+
+    def val_accuracy_with_views(self, fits: list[Variant]) -> float:
+        val = self.stage.val
+        logits = self._cross_fitted(fits, lambda fit, rows: self.stage.logits(self.adopt(fit), val[rows], tta=True))
+        return float(np.mean(logits.argmax(1) == self.labels[val]))
 
     def search(self, population: int, generations: int) -> dict[str, Matrix]:
         """AMO on all the validation rows, on their first half, and on their second."""
@@ -80,11 +82,19 @@ class Reweighting:
         weights, biases = map(np.stack, zip(*layers, strict=True))
         return {"weights": weights, "biases": biases}
 
-    def finish(self, variant: Variant) -> Network:
+    def adopt(self, variant: Variant) -> Network:
+        """Make the network itself this variant."""
         self.backbone.multipliers.copy_(self._tensor(variant.multipliers))
         if variant.layer:
             self.network.set_linear_head(*map(self._tensor, variant.layer))
         return self.network
+
+    def _cross_fitted(self, fits: list[Variant], score: Callable[[Variant, Indices], Matrix]) -> Matrix:
+        """`fits` is one that has not seen the validation rows, or three in the order of `search`."""
+        if len(fits) == 1:
+            return score(fits[0], np.arange(len(self.shuffled)))
+        first, second = self.halves
+        return np.vstack([score(fits[2], first), score(fits[1], second)])[self.shuffled.argsort()]
 
     @torch.no_grad()
     def _search(self, rows: Indices, population: int, generations: int) -> Minimum:
