@@ -19,7 +19,7 @@ def test_a_run_leaves_its_folder_and_the_files_agree(train):
     assert names <= {path.name for path in result.folder.iterdir()}
     metrics, predictions = json.loads((result.folder / "metrics.json").read_text()), table(result)
     classes = ["neutral", "happiness", "sadness", "surprise", "fear", "disgust", "anger"]
-    assert list(predictions) == ["id", "split", "label", "prediction", *classes]
+    assert list(predictions) == ["id", "split", "label", "prediction", *classes, "subject", "kl"]
     for split, rows in predictions.groupby("split"):
         assert metrics[f"{split}/count"] == len(rows) == 14
         assert metrics[f"{split}/accuracy"] == pytest.approx((rows.label == rows.prediction).mean())

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 PACKAGE = Path(__file__).resolve().parents[1]
 CONF = PACKAGE / "conf" if (PACKAGE / "conf").is_dir() else PACKAGE.parents[1] / "conf"  # in a wheel, or a checkout
-PATH_KEY = re.compile(r"(output_dir|checkpoint|subsets|landmark_model|.*\.(root|weights|images|fer2013))")
+PATH_KEY = re.compile(r"(output_dir|checkpoint|against|subsets|landmark_model|.*\.(root|weights|images|fer2013))")
 
 
 def expand(overrides: Sequence[str]) -> list[str]:

@@ -16,7 +16,6 @@ from ferlab.cli.sweep.slots import Cards
 from ferlab.cli.sweep.view import View
 from ferlab.console import err
 from ferlab.errors import UserError, listing
-from ferlab.runs.folder import RECORD
 from ferlab.runs.sweep_record import read_sweep
 
 
@@ -71,4 +70,4 @@ def _report(jobs: Sequence[Planned], folder: Path, *, named: bool) -> None:
     ours = [job.folder for job in jobs if job.folder.parent == folder]
     whole = named or len(read_sweep(folder)) == len(ours)
     with FileLock(folder / ".report.lock"):  # another command may end at the same moment
-        report([folder] if whole else [each for each in ours if (each / RECORD).exists()], folder)
+        report([folder] if whole else ours, folder)
