@@ -3,15 +3,15 @@
 import signal
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import closing
 from pathlib import Path
 
 from pydantic import Field
 
 from ferlab.cli.options import Options, parse_options
-from ferlab.cli.predict_display import Display
+from ferlab.cli.predict_display import Display, printable
 from ferlab.console import err, out
 from ferlab.errors import UserError, listing
+from ferlab.faces.landmarks import NOTICE
 from ferlab.inference.outputs import Outputs
 from ferlab.inference.predictor import Predictor, Reading
 from ferlab.inference.sources import list_sources
@@ -44,25 +44,26 @@ def main(arguments: list[str]) -> None:
     outputs = Outputs([path.expanduser() for path in options.output], sources, also_read)
     if predictor.model.synthetic:
         err.print("This model was trained on drawn faces, so it says nothing about real ones.", style="yellow")
+    if predictor.cutter.landmark_model:
+        err.print(NOTICE, style="dim")
 
     classes = predictor.model.classes
     readings = _until_stopped(predictor.read(sources), live=sources[0].is_camera)
-    display = Display(sources, classes, brief=bool(outputs.records))
-    with closing(outputs.write(readings, classes)) as written, display:
-        for reading in written:
+    with Display(sources, classes, brief=bool(outputs.records)) as display:
+        for reading in outputs.write(readings, classes):
             display.add(reading)
     display.summarise(guessed_crops=options.cropped is None)
-    for page in outputs.pages:
-        from ferlab.inference.timeline_page import write_timelines
+    if outputs.pages and display.timelines:
+        from ferlab.inference.timeline_page import write_timelines  # Jinja takes a while to load
 
-        write_timelines(page, display.timelines, str(options.checkpoint or "the bundled model"))
+        for page in outputs.pages:
+            write_timelines(page, display.timelines, printable(str(options.checkpoint or "the bundled model")))
     for path in options.output:
-        if path.expanduser().exists():
-            out.print(f"Wrote {path}")
-    if display.problems:
-        raise UserError(
-            f"{len(display.problems):,} of {len(sources):,} inputs could not be read:\n{listing(display.problems)}"
-        )
+        if display.timelines or (display.pictures and path.expanduser() not in outputs.pages):
+            out.print(printable(f"Wrote {path}"))
+    if problems := display.problems:
+        several = f"{len(problems):,} of {len(sources):,} inputs could not be read:\n{listing(problems)}"
+        raise UserError(several if len(sources) > 1 else problems[0])
 
 
 def _until_stopped(readings: Iterable[Reading], *, live: bool) -> Iterator[Reading]:

@@ -30,7 +30,7 @@ class Display:
         self._classes, self._brief, self._total = classes, brief, len(sources)
         self._name_width = min(max(6, *(cell_len(source.name) for source in sources)), _WIDEST_NAME)
         self._class_width = max(7, *map(cell_len, classes))
-        self._pictures = self._faces = self._faceless = self._crops = self._rows = 0
+        self.pictures = self._faces = self._faceless = self._crops = self._rows = 0
         self._waiting: list[str] = []
         self._shown = self._logged = time.monotonic()
         columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn()
@@ -68,9 +68,9 @@ class Display:
     def summarise(self, *, guessed_crops: bool) -> None:
         if self._brief and self._rows > _BRIEF_ROWS:
             out.print(f"... and {self._rows - _BRIEF_ROWS:,} more rows")
-        if self._pictures > 1:
+        if self.pictures > 1:
             without = f", of which {self._faceless:,} with no face" if self._faceless else ""
-            out.print(f"{_count(self._faces, 'face')} in {self._pictures:,} pictures{without}.")
+            out.print(f"{_count(self._faces, 'face')} in {self.pictures:,} pictures{without}.")
         if self._crops and guessed_crops:
             pictures = _count(self._crops, "picture")
             out.print(f"Took {pictures} of up to {THUMBNAIL} pixels for one face each; cropped=false searches them.")
@@ -78,7 +78,7 @@ class Display:
             _print_timeline(timeline)
 
     def _add_picture(self, reading: Reading) -> None:
-        self._pictures, self._faces = self._pictures + 1, self._faces + len(reading.faces)
+        self.pictures, self._faces = self.pictures + 1, self._faces + len(reading.faces)
         self._faceless, self._crops = self._faceless + (not reading.faces), self._crops + reading.is_crop
         if not self._rows:
             out.print(self._row("source", "box", f"{'emotion':<{self._class_width + 5}}  runners-up"), style="bold")
@@ -105,7 +105,7 @@ class Display:
 
     def _show_progress(self, reading: Reading) -> None:
         total: int | None = self._total
-        done, unit, text = self._pictures + len(self.timelines) + len(self.problems), "inputs", "Reading"
+        done, unit, text = self.pictures + len(self.timelines) + len(self.problems), "inputs", "Reading"
         if reading.video:
             timeline = self.timelines[-1]
             now = "".join(f"  {face.track}: {face.emotion} {face.confidence:.0%}" for face in reading.faces[:4])

@@ -19,6 +19,7 @@ from ferlab.faces.hog import RAISE, WINDOW, Hit, scan, smallest_face
 from ferlab.faces.images import Box, Pixels, resize, to_grey
 
 TURNS = (0, -35, 35)  # degrees. The detector itself copes with about as much again
+_TURNED_SHARE = 1 / 16  # of the longer side: the smallest face in a turned search, which covers twice the area
 # Scores. Over the first looks a clear face averages 0.4 to 2, and a badge, an engine or a full profile about -0.1.
 _FAINT, _WORTH_A_LOOK, _SURE = -0.6, -0.3, 0.1
 _FIRST_LOOKS, _LATER_LOOKS = (-24, -12, 0, 12, 24), (-10, 10)  # degrees from the tilt known so far
@@ -52,8 +53,12 @@ def find_heads(
     image: Pixels, smallest: float | None = None, *, turns: Sequence[float] = TURNS, each: Callable[..., Any] = map
 ) -> list[Head]:
     """Largest first. `each` may be the `map` of a thread pool."""
-    grey, least = to_grey(image), smallest or smallest_face(image)
-    hits = distinct(hit for found in each(lambda turn: _search(grey, least, turn), turns) for hit in found)
+    grey = to_grey(image)
+
+    def search(turn: float) -> list[Head]:
+        return _search(grey, smallest or max(smallest_face(grey), _TURNED_SHARE * max(grey.shape) * bool(turn)), turn)
+
+    hits = distinct(hit for found in each(search, turns) for hit in found)
     looked = each(lambda hit: _look(grey, hit, _FIRST_LOOKS), hits)
     return sorted(distinct(head for head in looked if head.score >= _SURE), key=lambda head: -head.side)
 

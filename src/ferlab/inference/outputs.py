@@ -3,16 +3,18 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
+from itertools import groupby, product
 from pathlib import Path
 
 from PIL import Image
 
 from ferlab.errors import UserError
+from ferlab.faces.images import Pixels
 from ferlab.files import replacing
 from ferlab.inference.drawing import annotate
 from ferlab.inference.overwriting import refuse_to_overwrite
 from ferlab.inference.predictor import Reading
-from ferlab.inference.records import csv_records, json_records
+from ferlab.inference.records import Writer, csv_records, json_records
 from ferlab.inference.sources import Source
 from ferlab.inference.video import CODECS, VideoWriter
 
@@ -44,26 +46,37 @@ class Outputs:
         refuse_to_overwrite(written, [*read, *also_read])
 
     def write(self, readings: Iterable[Reading], classes: Sequence[str]) -> Iterator[Reading]:
-        """Pass the readings on. A file gets its name only when they have all come."""
-        with ExitStack() as files, ExitStack() as open_videos:
-            writers = [files.enter_context(RECORDS[path.suffix.lower()](path, classes)) for path in self.records]
-            videos: list[VideoWriter] = []
-            for reading in readings:
-                for write in writers:
-                    for face in reading.faces:
+        """Pass the readings on. A file gets its name once it is whole, and none is made if nothing could be read."""
+        with ExitStack() as files:
+            writers: list[Writer] = []
+            for _, of_source in groupby(readings, lambda reading: reading.source.name):
+                for reading in self._annotate(of_source):
+                    if not writers and not reading.problem:
+                        opening = (RECORDS[path.suffix.lower()](path, classes) for path in self.records)
+                        writers = [files.enter_context(records) for records in opening]
+                    for write, face in product(writers, reading.faces):
                         write(face)
+                    yield reading
+
+    def _annotate(self, of_source: Iterable[Reading]) -> Iterator[Reading]:
+        with ExitStack() as files:
+            videos: list[VideoWriter] = []
+            for reading in of_source:
                 if reading.pixels is not None and (paths := self._annotated.get(reading.source.name)):
                     drawn = annotate(reading.pixels, reading.faces)
-                    if reading.video and reading.frame == 0:
-                        open_videos.close()
-                        rate = reading.video.rate
-                        videos = [open_videos.enter_context(VideoWriter(path, rate, drawn)) for path in paths]
-                    for video in videos if reading.video else ():
-                        video.write(drawn)
-                    for path in () if reading.video else paths:
-                        with replacing(path) as file:
-                            Image.fromarray(drawn).save(file, PICTURES[path.suffix.lower()], quality=_QUALITY)
+                    if video := reading.video:
+                        videos = videos or [files.enter_context(VideoWriter(path, video.rate, drawn)) for path in paths]
+                        for writer in videos:
+                            writer.write(drawn)
+                    else:
+                        _save(drawn, paths)
                 yield reading
+
+
+def _save(picture: Pixels, paths: Sequence[Path]) -> None:
+    for path in paths:
+        with replacing(path) as file:
+            Image.fromarray(picture).save(file, PICTURES[path.suffix.lower()], quality=_QUALITY, compress_level=3)
 
 
 def _copy_name(source: Source) -> str:

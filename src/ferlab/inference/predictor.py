@@ -1,12 +1,12 @@
 """Photos, crops and video in, faces with calibrated probabilities out."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -19,7 +19,7 @@ from ferlab.inference.models import BUNDLED, open_model
 from ferlab.inference.parallel import ahead
 from ferlab.inference.sources import Input, Source, list_sources
 from ferlab.inference.tracking import groups, track
-from ferlab.inference.video import Video
+from ferlab.inference.video import Frame, Video
 
 LEAST_FACE = 16  # pixels. Halving the smallest face takes four times the time and memory
 _MOST_THREADS = 8  # each holds a decoded photo
@@ -57,7 +57,10 @@ class Reading:
     time: float | None = None
 
 
-Sighting = tuple[Reading, Head | None, int | None]  # the last is the track
+class _Sighting(NamedTuple):
+    reading: Reading
+    face: Face
+    inputs: list[np.ndarray]
 
 
 class Predictor:
@@ -119,51 +122,57 @@ class Predictor:
     def _read_pictures(self, sources: list[Source], each: Callable[..., Any] = map) -> list[Reading]:
         readings, sightings = [], []
         for source in sources:
+            pixels = None
             try:
-                pixels = source.read()
-                heads = self.cutter.heads(pixels, each)
+                reading = Reading(source, pixels := source.read())
+                sightings += [self._sight(reading, head, None) for head in self.cutter.heads(pixels, each)]
             except ImageError as error:
-                readings.append(Reading(source, problem=str(error)))
-                continue
-            readings.append(Reading(source, pixels))
-            sightings += [(readings[-1], head, None) for head in heads]
+                reading = Reading(source, problem=str(error) if pixels is None else f"{source.name}: {error}")
+            readings.append(reading)
         self._classify(sightings)
         return readings
 
     def _read_video(self, source: Source) -> Iterator[Reading]:
+        video = Video(source)
         try:
-            video = Video(source)
             for group in self._tracked(video):
                 readings, sightings = [], []
                 for frame, heads in group:
                     readings.append(Reading(source, frame.pixels, video=video, frame=frame.number, time=frame.time))
-                    sightings += [(readings[-1], heads[number], number) for number in sorted(heads)]
+                    sightings += [self._sight(readings[-1], heads[number], number) for number in sorted(heads)]
                 self._classify(sightings)
                 yield from readings
         except ImageError as error:
-            yield Reading(source, problem=str(error))
-            return
+            video.problem = str(error)
         if video.problem:
-            yield Reading(source, problem=video.problem)
+            yield Reading(source, problem=f"{source.name}: {video.problem}")
 
-    def _tracked(self, video: Video) -> Iterator[list[tuple[Any, Any]]]:
+    def _tracked(self, video: Video) -> Iterator[Sequence[tuple[Frame, Mapping[int, Head | None]]]]:
         if self.cutter.is_crop(*video.size):
             return ([(frame, {1: None}) for frame in group] for group in groups(video.frames(), video.rate))
         return track(video.frames(), video.rate, self.cutter.smallest, self._threads)
 
-    def _classify(self, sightings: Sequence[Sighting]) -> None:
+    def _sight(self, reading: Reading, head: Head | None, track: int | None) -> _Sighting:
+        assert reading.pixels is not None
+        reading.is_crop, tilt = head is None, round(head.turn) if head else 0
+        face = Face(reading.source.name, reading.frame, reading.time, track, _box(reading.pixels, head), tilt, "", {})
+        return _Sighting(reading, face, self.cutter.cut(reading.pixels, head))
+
+    def _classify(self, sightings: Sequence[_Sighting]) -> None:
+        """In one batch. Each face gets its emotion, and joins its reading."""
         if not sightings:
             return
-        pictures: list[Any] = [reading.pixels for reading, _, _ in sightings]
-        faces = [self.cutter.cut(pixels, head) for pixels, (_, head, _) in zip(pictures, sightings, strict=True)]
-        probabilities, classes = self.model.probabilities(*stacked(faces)), self.model.classes
+        probabilities, classes = (
+            self.model.probabilities(*stacked([each.inputs for each in sightings])),
+            self.model.classes,
+        )
         if not np.isfinite(probabilities).all():
             raise UserError(f"{self.path} gives probabilities that are not numbers. Its training has diverged.")
-        rows = zip(sightings, pictures, probabilities.argmax(1).tolist(), probabilities.tolist(), strict=True)
-        for (reading, head, number), pixels, best, row in rows:
-            reading.is_crop, by_name = head is None, dict(zip(classes, row, strict=True))
-            place = reading.source.name, reading.frame, reading.time, number, _box(pixels, head)
-            reading.faces.append(Face(*place, round(head.turn) if head else 0, classes[best], by_name))
+        for (reading, face, _), best, row in zip(
+            sightings, probabilities.argmax(1), probabilities.tolist(), strict=True
+        ):
+            face.emotion, face.probabilities = classes[best], dict(zip(classes, row, strict=True))
+            reading.faces.append(face)
 
 
 def _box(picture: Pixels, head: Head | None) -> tuple[int, int, int, int]:

@@ -6,12 +6,12 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import cv2
 
 from ferlab.errors import UserError
-from ferlab.faces.images import ImageError, Pixels
+from ferlab.faces.images import Pixels
 from ferlab.inference.sources import Source
 
 CODECS = {".mp4": "mp4v", ".mov": "mp4v", ".mkv": "mp4v", ".avi": "MJPG"}  # OpenCV's wheels cannot write H.264
@@ -33,11 +33,11 @@ class Video:
         self._source = source
         if isinstance(source.content, int):
             self._capture = cv2.VideoCapture(source.content)
-        elif os.path.isfile(path := os.path.abspath(str(source.content))):
-            self._capture = cv2.VideoCapture(os.fsencode(path), cv2.CAP_FFMPEG)  # type: ignore[call-overload]
+        elif os.path.isfile(path := _for_opencv(str(source.content))):
+            self._capture = cv2.VideoCapture(path, cv2.CAP_FFMPEG)
             self._capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)  # as a phone holds it
-        else:
-            raise ImageError(f"{source.name}: not a file")
+        else:  # such as a pipe, which would be waited on for ever
+            self._capture = cv2.VideoCapture()
         rate, count = self._capture.get(cv2.CAP_PROP_FPS), self._capture.get(cv2.CAP_PROP_FRAME_COUNT)
         self.rate = rate if 0 < rate < 1000 else _USUAL_RATE
         self.length = int(count) if count > 0 and not source.is_camera else None  # frames
@@ -55,14 +55,13 @@ class Video:
                 number += 1
         finally:
             self._capture.release()
-        if reason := self._shortfall(number, seconds + 1 / self.rate):
-            self.problem = f"{self._source.name}: {reason}"
+        self.problem = self._shortfall(number, seconds + 1 / self.rate)
 
     def _shortfall(self, count: int, seconds: float) -> str | None:
         if self._source.is_camera:
             return "the camera stopped" if count else "no such camera, or it is in use or not permitted"
         if not count:
-            return "not a video in a known format, or damaged"
+            return "not a video in a known format, or damaged or unreadable"
         stated = (self.length or 0) / self.rate
         if stated - max(seconds, count / self.rate) > max(_SLACK_SECONDS, _SLACK_SHARE * stated):
             return f"only {seconds:.1f} of its {stated:.1f} seconds can be decoded"
@@ -77,7 +76,7 @@ class VideoWriter:
         path.parent.mkdir(parents=True, exist_ok=True)
         self._cleanup = ExitStack()
         folder = self._cleanup.enter_context(tempfile.TemporaryDirectory(".partial", ".", path.parent))
-        self._partial = os.path.abspath(os.path.join(folder, f"video{path.suffix.lower()}"))
+        self._partial = _for_opencv(os.path.join(folder, f"video{path.suffix.lower()}"))
         codec = cv2.VideoWriter.fourcc(*CODECS[path.suffix.lower()])
         self._writer = cv2.VideoWriter(self._partial, cv2.CAP_FFMPEG, codec, round(rate, 2), self._size)
 
@@ -103,7 +102,12 @@ class VideoWriter:
             os.replace(self._partial, self._path)
 
 
+def _for_opencv(path: str) -> Any:
+    """Absolute, so that FFmpeg takes no name for a URL, and in bytes, as a name need not be valid UTF-8."""
+    return os.fsencode(os.path.abspath(path))
+
+
 def _quieten() -> None:
     """FFmpeg and OpenCV print their own accounts of a bad file, which `problem` gives in a line."""
     os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
-    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)  # type: ignore[attr-defined]
+    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)

@@ -1,10 +1,12 @@
 """Building the ONNX graph: the recognizer as torch traces it, and in front of it the steps that prepare a crop."""
 
 import logging
+import sys
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
+from unittest import mock
 
 import numpy as np
 import onnx
@@ -38,7 +40,7 @@ def trace(recognizer: Recognizer, prepared: Sequence[NDArray[Any]]) -> onnx.Mode
     example = [torch.from_numpy(np.resize(rows, (3, *rows.shape[1:]))) for rows in prepared]  # 1 would be made fixed
     batch = torch.export.Dim(BATCH)
     try:
-        with quiet():
+        with quiet(), _symbolic_lengths(recognizer):
             program = torch.onnx.export(
                 _Calibrated(recognizer).eval(),
                 (example,),
@@ -53,7 +55,7 @@ def trace(recognizer: Recognizer, prepared: Sequence[NDArray[Any]]) -> onnx.Mode
     assert program is not None
     model = program.model_proto
     if model.graph.input[0].type.tensor_type.shape.dim[0].dim_value:
-        raise UserError("This model's code fixes the batch size. In its forward, write x.shape[0] for len(x).")
+        raise UserError("This model's code fixes the batch size, as a Python loop over the faces does.")
     return model
 
 
@@ -120,6 +122,20 @@ def _steps(preprocessing: Preprocessing, source: str, target: str) -> Iterator[o
     results = [*(f"{target}_{name}" for name, _ in steps[:-1]), target]
     for (name, attributes), before, after in zip(steps, [source, *results], results, strict=False):
         yield helper.make_node(name, [before], [after], domain=DOMAIN.domain, **attributes)
+
+
+@contextmanager
+def _symbolic_lengths(recognizer: Recognizer) -> Iterator[None]:
+    """Python's `len(faces)` must give an int, which would fix the batch size. So it is shadowed, as torch.fx does."""
+
+    def length(value: Any) -> Any:
+        return value.shape[0] if isinstance(value, Tensor) else len(value)
+
+    homes = {type(part).__module__ for part in recognizer.modules()}
+    with ExitStack() as patches:
+        for home in (home for home in homes if not home.startswith("torch.")):
+            patches.enter_context(mock.patch.dict(vars(sys.modules[home]), len=length))
+        yield
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Static 8-bit quantisation of the layers that take the time and the space. Normalisation and the head stay float."""
 
 import math
+import sys
 import tempfile
 from collections import Counter
 from collections.abc import Sequence
@@ -35,7 +36,8 @@ class _Batches(quantization.CalibrationDataReader):
 def quantize(traced: onnx.ModelProto, prepared: Sequence[NDArray[Any]]) -> onnx.ModelProto:
     """The ranges of the activations are those that the `prepared` faces reach."""
     with quiet(), tempfile.TemporaryDirectory() as folder:
-        model = optimizer.optimize(_pooling_last(traced))
+        # Without a limit, so that weights which the model reshapes before use become plain weights too.
+        model = optimizer.optimize(_pooling_last(traced), input_size_limit=sys.maxsize)
         nodes = _worth_quantizing(model.graph)
         quantization.quantize_static(
             model,
@@ -75,7 +77,8 @@ def _worth_quantizing(graph: onnx.GraphProto) -> list[onnx.NodeProto]:
     """Layers with weights, and what lies between them and can stay in bytes."""
     floats = [tensor for tensor in graph.initializer if tensor.data_type == onnx.TensorProto.FLOAT]
     sizes = {tensor.name: math.prod(tensor.dims) for tensor in floats}
-    chosen, in_bytes = [], set()
+    chosen = []
+    in_bytes: set[str] = set()
     for node in graph.node:
         least = {"Conv": 1, "Gemm": _LARGE_MATRIX, "MatMul": _LARGE_MATRIX}.get(node.op_type)
         has_weights = least is not None and sizes.get(node.input[1], 0) >= least
