@@ -19,7 +19,7 @@ batch_size: 128
 embedding_size: 128  # the layer between backbone and head; null for none
 balance: ${oc.select:dataset.prefers.balance,none}  # none, sample (draw classes evenly) or weight (weigh the loss)
 select: ${oc.select:dataset.prefers.select,accuracy}  # or mean_class_accuracy, macro_f1, loss: picks best.ckpt
-tta: flip  # none, flip or ten_crop; scored beside the single view
+tta: flip  # none, flip, ten_crop or zoom; scored beside the single view
 members: {}  # for method=ensemble: backbones to train, by name
 checkpoints: []  # for method=ensemble: finished checkpoints or run folders to fuse
 

@@ -1,8 +1,6 @@
 defaults:
-  - none
+  - gentle
   - _self_
-flip: 0.5
-rotate: 10.0
-zoom: 0.1
-shift: 0.1
-erase: null
+rotate: 15.0
+zoom: 0.15
+erase: 0.5

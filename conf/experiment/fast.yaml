@@ -3,13 +3,13 @@
 defaults:
   - override /method: classifier
   - override /backbone: residual
-  - override /loss: softmax
+  - override /loss: smoothed
   - override /optimizer: muon
   - override /scheduler: linear
-  - override /augment: erasing
+  - override /augment: gentle
 
-length: 32 epochs
+length: 26 epochs
 batch_size: 256
 embedding_size: null
-loss:
-  smoothing: 0.1
+preprocess:
+  gcn: true

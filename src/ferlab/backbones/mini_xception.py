@@ -32,9 +32,9 @@ class _Separable(nn.Sequential):
 
     def forward(self, maps: Tensor) -> Tensor:
         depthwise, pointwise, norm = cast(tuple[nn.Conv2d, ...], tuple(self))
-        if depthwise.in_channels > STEM_WIDTH:
+        if depthwise.in_channels > STEM_WIDTH or maps.is_cuda:
             return super().forward(maps)
-        # On so few channels, the one dense convolution that the two amount to is faster than they are.
+        # On so few channels, a CPU is faster at the one dense convolution that the two amount to. cuDNN is far slower.
         return norm(F.conv2d(maps, pointwise.weight * depthwise.weight.transpose(0, 1), padding=1))
 
 

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from ferlab.backbones import Backbone
+from ferlab.data.augment import warp_on_device
 from ferlab.errors import UserError, first_line
 from ferlab.faces.alignment import MIRRORED
 from ferlab.faces.mean_face import MEAN_FACE
@@ -15,8 +16,9 @@ from ferlab.losses import Loss, Outputs
 from ferlab.parts import Spec, build
 from ferlab.recognizers.base import Recognizer
 
-Views = Literal["none", "flip", "ten_crop"]
+Views = Literal["none", "flip", "ten_crop", "zoom"]
 View = tuple[Tensor, Tensor | None]  # faces and their landmarks
+ZOOM = 0.9  # share of the side that a corner view enlarges to the whole
 CONTRAST_FLOOR = 10.0  # Coates's λ, in squared grey levels. It keeps an all-black image at zero rather than 0/0.
 
 
@@ -111,6 +113,8 @@ class Network(Recognizer):
         if self.views == "ten_crop":
             corners += [(0, 0), (0, far), (far, 0), (far, far)]
         windows = [self._window(faces, landmarks, top, left) for top, left in corners]
+        if self.views == "zoom":
+            windows += [_zoom(*windows[0], left, top) for left in (0, 1 - ZOOM) for top in (0, 1 - ZOOM)]
         return windows if self.views == "none" else windows + [self._mirror(*window) for window in windows]
 
     def _window(self, faces: Tensor, landmarks: Tensor | None, top: int, left: int) -> View:
@@ -130,6 +134,14 @@ class Network(Recognizer):
             return faces.flip(2), None
         x, y = landmarks[:, self.mirrored].unbind(2)
         return faces.flip(2), torch.stack([1 - x, y], 2)
+
+
+def _zoom(faces: Tensor, landmarks: Tensor | None, left: float, top: float) -> View:
+    side = faces.shape[1]
+    across, down = (start * side + (ZOOM - 1) / 2 for start in (left, top))  # where the first pixel's centre falls
+    matrices = torch.tensor([[ZOOM, 0, across], [0, ZOOM, down]], device=faces.device).expand(len(faces), 2, 3)
+    points = None if landmarks is None else (landmarks - landmarks.new_tensor([left, top])) / ZOOM
+    return warp_on_device(faces, matrices, side), points
 
 
 def normalize_contrast(pixels: Tensor) -> Tensor:

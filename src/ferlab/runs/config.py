@@ -59,7 +59,7 @@ class RunConfig(Section):
     embedding_size: PositiveInt | None
     balance: Literal["none", "sample", "weight"]
     select: Literal["accuracy", "mean_class_accuracy", "macro_f1", "loss"]
-    tta: Literal["none", "flip", "ten_crop"]
+    tta: Literal["none", "flip", "ten_crop", "zoom"]
 
     image_size: Annotated[int, Field(ge=8)] | None
     preprocess: PreprocessConfig

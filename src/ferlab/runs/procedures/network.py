@@ -157,6 +157,7 @@ def _module(stage: Stage, steps: int, schedule: Schedule | None = None) -> Class
         crop=_augmentation(stage).crop_size(stage.data.preprocessing.size),
         gcn=config.preprocess.gcn,
         views=config.tta,
+        template=stage.data.landmark_source == "template",
         backbone=config.backbone,
         embedding_size=config.embedding_size,
         head=loss.func.head(loss.keywords),

@@ -1,0 +1,6 @@
+defaults:
+  - residual
+  - _self_
+stem: 16
+widths: [32, 64, 128]
+depths: [1, 1, 1]

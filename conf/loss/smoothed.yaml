@@ -1,0 +1,4 @@
+defaults:
+  - softmax
+  - _self_
+smoothing: 0.1
