@@ -7,4 +7,3 @@ crop: 1.0  # share of the side that the network sees: at random in training, the
 transforms: []  # albumentations transforms by name, applied first
 occlusion: null  # probability of a drawn mask, glasses, scarf, hand or object, placed by landmarks
 erase: null  # probability of a blank rectangle
-mixup: null  # blend each face with another, by a share drawn from Beta(mixup, mixup)

@@ -7,4 +7,4 @@ defaults:
   - override /augment: loose
   - _self_
 
-length: 80 epochs
+length: 40 epochs

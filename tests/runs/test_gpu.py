@@ -11,7 +11,7 @@ RECIPES = (
     "augment=photometric workers=2",
     "experiment=spam_cnn_small image_size=48",
     "experiment=ensemble_small image_size=48",
-    "experiment=fast augment.erase=0.5 augment.mixup=0.5",
+    "experiment=fast augment.erase=0.5",
     "experiment=fer_am_small image_size=48 landmarks=template augment.occlusion=0 batch_size=14",
 )
 

@@ -28,7 +28,6 @@ class Augmentation:
     transforms: list[dict[str, Any]]  # albumentations transforms, applied first
     occlusion: Probability | None = None
     erase: Probability | None = None
-    mixup: NonNegativeFloat | None = None  # the method applies it, since it blends the losses too
 
     def crop_size(self, size: int) -> int:
         return max(1, round(size * self.crop))

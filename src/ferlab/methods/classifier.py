@@ -16,7 +16,6 @@ from typing import Any
 import pytorch_lightning as pl
 import torch
 from torch import Tensor, nn
-from torch.distributions import Dirichlet
 from torch.optim import Optimizer
 from torch.optim.lr_scheduler import LambdaLR
 from torchmetrics.functional.classification import multiclass_confusion_matrix
@@ -26,7 +25,7 @@ from ferlab.data.batches import Batch
 from ferlab.errors import UserError
 from ferlab.evaluation.metrics import confusion_scores
 from ferlab.graphs import Replayed, can_record
-from ferlab.losses import Loss, Outputs, Targets
+from ferlab.losses import Loss, Targets
 from ferlab.recognizers import Network
 from ferlab.solvers.schedules import Schedule
 
@@ -43,13 +42,11 @@ class Classifier(pl.LightningModule):
         schedule: Schedule,
         steps: int,
         class_weights: Tensor | None = None,
-        mixup: float | None = None,
     ) -> None:
         super().__init__()
         self.recognizer, self.loss = recognizer, loss
         self.make_optimizer, self.schedule, self.steps = optimizer, schedule, steps
         self.register_buffer("class_weights", class_weights, persistent=False)
-        self.mixup = mixup
         # Kept on the device and read only at a validation, so that no step waits for the host.
         self.measured: list[Tensor] = []  # for each training batch, a value for each of `measures`
         self.measures: list[str] = []
@@ -145,7 +142,7 @@ class Classifier(pl.LightningModule):
         return terms["loss"], logits
 
     def _measure(self, batch: Batch) -> tuple[Tensor, Tensor]:
-        terms, logits = self._mixed_terms(batch, self.mixup) if self.mixup else self._terms(batch)
+        terms, logits = self._terms(batch)
         measures = terms | {"accuracy": (logits.argmax(1) == batch.labels).float().mean()}
         self.measures = list(measures)
         return terms["loss"], torch.stack(list(measures.values())).detach()
@@ -158,24 +155,11 @@ class Classifier(pl.LightningModule):
 
     def _terms(self, batch: Batch) -> tuple[dict[str, Tensor], Tensor]:
         outputs = self.recognizer.outputs(batch.faces, batch.landmarks)
-        return self._losses(outputs, Targets(batch.labels, batch.distributions)), outputs.logits
-
-    def _mixed_terms(self, batch: Batch, concentration: float) -> tuple[dict[str, Tensor], Tensor]:
-        """Mixup (Zhang et al., ICLR 2018). Each face keeps the larger share, and takes the rest from its neighbour."""
-        concentrations = torch.full((len(batch.labels), 2), concentration, device=self.device)
-        own, other = Dirichlet(concentrations, validate_args=False).sample().sort(descending=True).values.unbind(1)
-        faces = batch.faces.float()
-        outputs = self.recognizer.outputs(faces.lerp(faces.roll(1, 0), other.view(-1, 1, 1, 1)), batch.landmarks)
-        first = self._losses(outputs, Targets(batch.labels, batch.distributions), own)
-        second = self._losses(outputs, Targets(batch.labels.roll(1, 0), batch.distributions.roll(1, 0)), other)
-        return {name: first[name] + second[name] for name in first}, outputs.logits
-
-    def _losses(self, outputs: Outputs, targets: Targets, shares: Tensor | float = 1) -> dict[str, Tensor]:
         with torch.autocast(self.device.type, enabled=False):
-            per_sample = self.loss(outputs, targets)
-        weights = shares if self.class_weights is None else shares * self.class_weights[targets.labels]
+            per_sample = self.loss(outputs, Targets(batch.labels, batch.distributions))
+        weights = 1 if self.class_weights is None else self.class_weights[batch.labels]
         terms = {f"loss_{name}": (values * weights).mean() for name, values in per_sample.items()}
-        return terms | {"loss": torch.stack(list(terms.values())).sum()}
+        return terms | {"loss": torch.stack(list(terms.values())).sum()}, outputs.logits
 
     def _learning_rate(self) -> float:
         return self.trainer.optimizers[0].param_groups[0]["lr"]

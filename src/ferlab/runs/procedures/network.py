@@ -52,8 +52,6 @@ def check(stage: Stage) -> None:
     module.configure_optimizers()
     if config.backbone.get("weights"):  # a download waits until it is needed
         module.recognizer.backbone.load_start_weights()
-    if augmentation.mixup and any(True for _ in module.loss.buffers()):
-        raise UserError("A blended face has no one class to pull a centre by. Set augment.mixup=0, or loss=softmax.")
     if module.loss.learns_distributions and manifest.distributions is None:
         raise UserError(f"This loss learns vote distributions, which {manifest.name} lacks. Try dataset=ferplus.")
 
@@ -170,7 +168,6 @@ def _module(stage: Stage, steps: int, schedule: Schedule | None = None) -> Class
         optimizer=prepare("optimizer", config.optimizer),
         schedule=schedule or build("scheduler", config.scheduler),
         steps=steps,
-        mixup=_augmentation(stage).mixup,
         class_weights=class_weights(stage.dataset.manifest.labels[stage.train], len(classes))
         if config.balance == "weight"
         else None,

@@ -1,0 +1,4 @@
+defaults:
+  - timm
+  - _self_
+pretrained: true

@@ -1,0 +1,4 @@
+defaults:
+  - adamw
+  - _self_
+lr: 0.001
