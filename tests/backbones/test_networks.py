@@ -36,9 +36,22 @@ def test_mini_xception_is_the_plain_network(side):
     assert_same_function(MiniXception(channels=1), plain_networks.mini_xception(1), torch.rand(3, 1, side, side))
 
 
+@pytest.mark.parametrize("side", [5, 21])
+def test_mini_xception_trains_on_paired_images_as_the_plain_network_does(side):
+    ours, plain = MiniXception(channels=3), plain_networks.mini_xception(3)
+    images = torch.rand(32, 3, side, side).double()
+    seen = []
+    ours.stem.register_forward_hook(lambda _, __, maps: seen.append(maps.shape[:2]))
+    assert_same_function(ours, plain, images)
+    assert seen == [(16, 16)]
+    gradients = [torch.autograd.grad(net(images).square().sum(), [*net.parameters()]) for net in (ours, plain)]
+    torch.testing.assert_close(*gradients)
+    torch.testing.assert_close([*ours.buffers()], [*plain.buffers()])
+
+
 def test_mini_xception_survives_the_backward_pass_at_100_px():
     network = MiniXception(channels=3).to(memory_format=torch.channels_last)
-    network(torch.rand(2, 100, 100, 3).permute(0, 3, 1, 2)).square().sum().backward()
+    network(torch.rand(32, 100, 100, 3).permute(0, 3, 1, 2)).square().sum().backward()
     assert all(weight.grad.isfinite().all() for weight in network.parameters())
 
 

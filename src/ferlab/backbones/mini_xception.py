@@ -4,46 +4,37 @@ Two unpadded convolutions, then four residual blocks that each halve the side. W
 every convolution; these are Arriaga's blocks, which have one ReLU each and none after the sum.
 """
 
-from typing import cast
-
 from torch import Tensor, nn
-from torch.nn import functional as F
 
 from ferlab.backbones.base import Backbone
-from ferlab.backbones.narrow_norm import NarrowBatchNorm
+from ferlab.backbones.narrow_norm import LANES, NarrowBatchNorm
+from ferlab.backbones.pairs import PairConv, paired, unpaired
 
 STEM_WIDTH = 8
+NARROW = 16  # channels; from 32 on, PyTorch's own batch norm is as fast
 BLOCK_INPUTS = (8, 16, 32, 64)
 
 
 def _norm(width: int) -> nn.BatchNorm2d:
     # Keras's epsilon, but PyTorch's momentum: at Keras's 0.01 the statistics lag a hundred steps behind the weights.
-    return (NarrowBatchNorm if width == STEM_WIDTH else nn.BatchNorm2d)(width, eps=1e-3)
+    return (NarrowBatchNorm if width <= NARROW else nn.BatchNorm2d)(width, eps=1e-3)
 
 
 def _stem_layer(inputs: int) -> nn.Sequential:
-    return nn.Sequential(nn.Conv2d(inputs, STEM_WIDTH, 3, bias=False), _norm(STEM_WIDTH), nn.ReLU(inplace=True))
+    return nn.Sequential(PairConv(inputs, STEM_WIDTH, 3), _norm(STEM_WIDTH), nn.ReLU(inplace=True))
 
 
-class _Separable(nn.Sequential):
-    def __init__(self, inputs: int, outputs: int) -> None:
-        depthwise = nn.Conv2d(inputs, inputs, 3, padding=1, groups=inputs, bias=False)
-        super().__init__(depthwise, nn.Conv2d(inputs, outputs, 1, bias=False), _norm(outputs))
-
-    def forward(self, maps: Tensor) -> Tensor:
-        depthwise, pointwise, norm = cast(tuple[nn.Conv2d, ...], tuple(self))
-        if depthwise.in_channels > STEM_WIDTH or maps.is_cuda:
-            return super().forward(maps)
-        # On so few channels, a CPU is faster at the one dense convolution that the two amount to. cuDNN is far slower.
-        return norm(F.conv2d(maps, pointwise.weight * depthwise.weight.transpose(0, 1), padding=1))
+def _separable(inputs: int, outputs: int) -> nn.Sequential:
+    depthwise = PairConv(inputs, inputs, 3, padding=1, groups=inputs)
+    return nn.Sequential(depthwise, PairConv(inputs, outputs, 1), _norm(outputs))
 
 
 class _Block(nn.Module):
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__()
-        self.shortcut = nn.Sequential(nn.Conv2d(inputs, outputs, 1, bias=False), _norm(outputs))
+        self.shortcut = nn.Sequential(PairConv(inputs, outputs, 1), _norm(outputs))
         self.main = nn.Sequential(
-            _Separable(inputs, outputs), nn.ReLU(inplace=True), _Separable(outputs, outputs), nn.MaxPool2d(3, 2, 1)
+            _separable(inputs, outputs), nn.ReLU(inplace=True), _separable(outputs, outputs), nn.MaxPool2d(3, 2, 1)
         )
 
     def forward(self, maps: Tensor) -> Tensor:
@@ -60,4 +51,8 @@ class MiniXception(Backbone):
         self.blocks = nn.Sequential(*(_Block(inputs, 2 * inputs) for inputs in BLOCK_INPUTS))
 
     def forward(self, images: Tensor) -> Tensor:
-        return self.blocks(self.stem(images)).mean((2, 3))
+        # NarrowBatchNorm takes paired maps only in training, and when they fill two or more of its rows exactly.
+        if not (self.training and images.is_cpu and len(images) * STEM_WIDTH % (2 * LANES) == 0):
+            return self.blocks(self.stem(images)).mean((2, 3))
+        narrow = self.blocks[0](self.stem(paired(images)))
+        return self.blocks[1:](unpaired(narrow)).mean((2, 3))
