@@ -3,13 +3,18 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test lint format install constraints
+.PHONY: demo test gpu lint format install constraints
 
 demo: .venv/.runtime
 	$(BIN)/ferlab train
 
 test: lint
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4
+
+gpu: .venv/.dev
+	@$(BIN)/python -c 'import sys, torch; sys.exit(None if torch.cuda.is_available() else "PyTorch sees no GPU here.")'
+	$(BIN)/pytest tests/runs/test_gpu.py
+	$(BIN)/python -m benchmarks.training
 
 lint: .venv/.dev
 	$(BIN)/ruff check

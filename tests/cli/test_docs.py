@@ -1,6 +1,8 @@
 """The docs' examples run as written."""
 
 import re
+import shlex
+import shutil
 import subprocess
 import sys
 
@@ -8,7 +10,7 @@ import pytest
 
 from ferlab.cli.compose import CONF
 from tests.data import layouts
-from tests.tiny import tiny
+from tests.tiny import SMALL, noise, tiny
 
 ROOT = CONF.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -18,14 +20,28 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(encoding="utf-8"), re.DOTALL)
 
 
+def commands(page):
+    lines = re.findall(r"(?m)^    ferlab (.*)", (ROOT / page).read_text(encoding="utf-8"))
+    return [shlex.split(line, comments=True) for line in lines]
+
+
+def test_the_readmes_commands_in_turn(ferlab, tmp_path, monkeypatch):
+    monkeypatch.delenv("FERLAB_DATA", raising=False)
+    layouts.fer2013_csv(tmp_path / "data/fer2013", per_split=(28, 7, 7), image=noise(0))
+    layouts.class_folders(tmp_path / "my_faces", {"happy": "happiness", "sad": "sadness"}, per_class=15, image=noise(1))
+    shutil.copy(ROOT / "docs/apollo11.jpg", "photo.jpg")
+    for command in commands("README.md"):
+        status, printed = ferlab(*command, *(SMALL if command[0] == "train" else ()))
+        assert status == 0, printed
+    assert all((tmp_path / name).exists() for name in ("annotated.jpg", "fast.onnx", "runs/results.tex"))
+
+
 def test_own_parts(tmp_path):
     layouts.write(tmp_path / "mine.py", *blocks("extending.md", "python"))
     layouts.write(tmp_path / "my_conf/loss/focal.yaml", *blocks("extending.md", "yaml"))
-    (arguments,) = re.findall(
-        r"^    ferlab (.*)", (ROOT / "docs/extending.md").read_text(encoding="utf-8"), re.MULTILINE
-    )
+    (arguments,) = commands("docs/extending.md")
     # -P keeps the current folder off the path, as it is for the installed command.
-    subprocess.run([sys.executable, "-P", "-m", "ferlab", *arguments.split(), *tiny()], check=True)
+    subprocess.run([sys.executable, "-P", "-m", "ferlab", *arguments, *tiny()], check=True)
     assert len(list(tmp_path.glob("outputs/demo-tiny-focal-*/metrics.json"))) == 1
 
 
