@@ -1,23 +1,18 @@
 """The few flags that stand beside the key=value overrides."""
 
 import argparse
-import shlex
 import sys
 from collections.abc import Iterable
 from pathlib import Path
 
+from ferlab.cli.argument_files import expanded, split
 from ferlab.errors import UserError
 
 LAUNCH_KEYS = ("hydra/launcher", "hydra.launcher.", "jobs_per_gpu")  # those of conf/sweep.yaml
 
 
-class _Parser(argparse.ArgumentParser):
-    def convert_arg_line_to_args(self, arg_line: str) -> list[str]:
-        return shlex.split(arg_line, comments=True)
-
-
 def parse(command: str, arguments: list[str], *, trains: bool) -> argparse.Namespace:
-    parser = _Parser(prog=f"ferlab {command}", fromfile_prefix_chars="@")
+    parser = argparse.ArgumentParser(prog=f"ferlab {command}")
     parser.add_argument("overrides", nargs="*", metavar="key=value", help="settings, or @FILE that holds them")
     parser.add_argument(
         "-cd", "--config-dir", type=Path, metavar="FOLDER", help="more config groups, laid out like conf/"
@@ -26,7 +21,7 @@ def parse(command: str, arguments: list[str], *, trains: bool) -> argparse.Names
         parser.add_argument("-c", "--cfg", choices=["job"], help="print the config, and run nothing")
         parser.add_argument("-m", "--multirun", action="store_true", help="sweep over comma-separated values")
         parser.add_argument("--variant", action="append", default=[], dest="variants", metavar='"key=value ..."')
-    options = parser.parse_intermixed_args(arguments)
+    options = parser.parse_intermixed_args(list(expanded(arguments)))
     if options.config_dir and not options.config_dir.is_dir():
         raise UserError(f"--config-dir {options.config_dir} is not a folder.")
     options.overrides = latest(options.overrides)
@@ -52,11 +47,8 @@ def is_for_launcher(override: str) -> bool:
     return override.lstrip("+").startswith(LAUNCH_KEYS)
 
 
-def _variant(parser: _Parser, text: str) -> list[str]:
-    try:
-        variant = parser.parse_intermixed_args(shlex.split(text))
-    except ValueError as error:
-        raise UserError(f"Cannot read --variant {text!r}: {error}.") from None
+def _variant(parser: argparse.ArgumentParser, text: str) -> list[str]:
+    variant = parser.parse_intermixed_args(list(expanded(split(text, "--variant"))))
     if variant.variants or variant.config_dir:
         raise UserError(f"--variant {text!r} can hold only key=value. Give flags to the whole command.")
     return variant.overrides

@@ -10,7 +10,7 @@ from ferlab.inference.overwriting import refuse_to_overwrite
 
 if TYPE_CHECKING:
     from ferlab.inference.export.samples import DatasetSamples, Sample
-    from ferlab.inference.export.writing import Report
+    from ferlab.inference.export.writing import Verification
     from ferlab.inference.models import Trained
 
 
@@ -35,7 +35,7 @@ class ExportOptions(Options):
 
 def main(arguments: list[str]) -> None:
     options = parse_options("export", arguments, ExportOptions)
-    checkpoint, output = options.checkpoint.expanduser(), options.output.expanduser()
+    checkpoint, output = options.checkpoint, options.output
     if output.suffix.lower() != ".onnx" or output.is_dir():
         raise UserError(f"output={output} should be a file that ends in .onnx.")
     refuse_to_overwrite([output], [checkpoint])
@@ -77,8 +77,8 @@ def _dataset(model: "Trained", options: ExportOptions) -> dict[str, Any]:
     from ferlab.cli.compose import compose_config, path_override
     from ferlab.runs.evaluation.checkpoints import locate_checkpoints, own_dataset
 
-    root = options.root and str(options.root.expanduser())
-    if not options.dataset and (located := locate_checkpoints(options.checkpoint.expanduser())).run:
+    root = options.root and str(options.root)
+    if not options.dataset and (located := locate_checkpoints(options.checkpoint)).run:
         return own_dataset(located) | ({"root": root} if root else {})
     name = options.dataset or model.provenance.dataset
     if not name.isidentifier():
@@ -86,7 +86,7 @@ def _dataset(model: "Trained", options: ExportOptions) -> dict[str, Any]:
     return compose_config([f"dataset={name}", *([path_override("dataset.root", root)] if root else [])]).dataset
 
 
-def _show(report: "Report", checked: "Sample", int8: "tuple[Sample, Sample] | None") -> None:
+def _show(report: "Verification", checked: "Sample", int8: "tuple[Sample, Sample] | None") -> None:
     out.print(
         f"Checked on {checked}: in float32, probabilities are within {report.difference:.1g} of the checkpoint's."
     )

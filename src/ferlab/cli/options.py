@@ -2,6 +2,7 @@
 
 import argparse
 import difflib
+import os
 from typing import TypeVar, get_origin
 
 from pydantic import BaseModel, ConfigDict
@@ -20,7 +21,7 @@ Chosen = TypeVar("Chosen", bound=Options)
 
 
 def parse_options(command: str, arguments: list[str], kind: type[Chosen]) -> Chosen:
-    """Values are taken as typed, so any path will do. A list is written [a,b], or by repeating its key."""
+    """Values are taken as typed but for a leading ~, so any path will do. A list is [a,b], or repeats its key."""
     fields = kind.model_fields
     lines = [f"  {name + '=':<16}{field.description}" for name, field in fields.items()]
     parser = argparse.ArgumentParser(
@@ -40,11 +41,17 @@ def parse_options(command: str, arguments: list[str], kind: type[Chosen]) -> Cho
             guess = "".join(f" Did you mean {match}?" for match in difflib.get_close_matches(key, fields, 1))
             raise UserError(f"{key} is not a setting.{guess} ferlab {command} has: {', '.join(fields)}.")
         if get_origin(fields[key].annotation) is list:
-            bracketed = value.startswith("[") and value.endswith("]")
-            lists.setdefault(key, []).extend(map(str.strip, value[1:-1].split(",")) if bracketed else [value])
+            lists.setdefault(key, []).extend(map(os.path.expanduser, _items(value)))
         else:
-            values[key] = None if value == "null" else value
+            values[key] = None if value == "null" else os.path.expanduser(value)
     for name, field in fields.items():
-        if field.is_required() and name not in values | lists:
+        if field.is_required() and not (values | lists).get(name):
             raise UserError(f"{name}= needs a value: {field.description}")
     return checked("", values | lists, kind)
+
+
+def _items(value: str) -> list[str]:
+    """Without empty ones, which as paths would name the current folder."""
+    if not (value.startswith("[") and value.endswith("]")) or os.path.exists(value):
+        return [value]
+    return list(filter(None, map(str.strip, value[1:-1].split(","))))

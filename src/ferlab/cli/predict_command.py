@@ -8,8 +8,8 @@ from pathlib import Path
 from pydantic import Field
 
 from ferlab.cli.options import Options, parse_options
-from ferlab.cli.predict_display import Display, printable
-from ferlab.console import err, out
+from ferlab.cli.predict_display import Display
+from ferlab.console import err, out, printable
 from ferlab.errors import UserError, listing
 from ferlab.faces.landmarks import NOTICE
 from ferlab.inference.outputs import Outputs
@@ -41,7 +41,7 @@ def main(arguments: list[str]) -> None:
         raise UserError("A webcam has no end, so it must be the only input.")
     predictor = Predictor(**options.model_dump(exclude={"input", "output"}))
     also_read = [path for path in (predictor.path, predictor.cutter.landmark_model) if path]
-    outputs = Outputs([path.expanduser() for path in options.output], sources, also_read)
+    outputs = Outputs(options.output, sources, also_read)
     if predictor.model.synthetic:
         err.print("This model was trained on drawn faces, so it says nothing about real ones.", style="yellow")
     if predictor.cutter.landmark_model:
@@ -59,8 +59,8 @@ def main(arguments: list[str]) -> None:
         for page in outputs.pages:
             write_timelines(page, display.timelines, printable(str(options.checkpoint or "the bundled model")))
     for path in options.output:
-        if display.timelines or (display.pictures and path.expanduser() not in outputs.pages):
-            out.print(printable(f"Wrote {path}"))
+        if display.timelines or (display.pictures and path not in outputs.pages):
+            out.print(f"Wrote {path}")
     if problems := display.problems:
         several = f"{len(problems):,} of {len(sources):,} inputs could not be read:\n{listing(problems)}"
         raise UserError(several if len(sources) > 1 else problems[0])

@@ -1,26 +1,22 @@
 """What `ferlab predict` shows: a row per face, a timeline per video, and progress."""
 
-import re
 import time
 from collections.abc import Sequence
 from typing import Self
 
-import numpy as np
 from rich.cells import cell_len
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
-from rich.text import Text
 
-from ferlab.console import err, out
+from ferlab.cli.predict_timeline import print_timeline
+from ferlab.console import counted, err, out, printable
 from ferlab.inference.cutting import THUMBNAIL
-from ferlab.inference.drawing import colours_of
 from ferlab.inference.predictor import Face, Reading
 from ferlab.inference.sources import Source
-from ferlab.inference.timeline import Timeline, Track
+from ferlab.inference.timeline import Timeline
 
 _BRIEF_ROWS = 20  # when a file gets them all
-_WIDEST_NAME, _BOX_WIDTH, _STRIP = 60, 20, 60  # characters
+_WIDEST_NAME, _BOX_WIDTH = 60, 20  # characters
 _LOG_SECONDS = 10  # between lines of progress, where there is no terminal for a bar
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 class Display:
@@ -70,12 +66,12 @@ class Display:
             out.print(f"... and {self._rows - _BRIEF_ROWS:,} more rows")
         if self.pictures > 1:
             without = f", of which {self._faceless:,} with no face" if self._faceless else ""
-            out.print(f"{_count(self._faces, 'face')} in {self.pictures:,} pictures{without}.")
+            out.print(f"{counted(self._faces, 'face')} in {self.pictures:,} pictures{without}.")
         if self._crops and guessed_crops:
-            pictures = _count(self._crops, "picture")
+            pictures = counted(self._crops, "picture")
             out.print(f"Took {pictures} of up to {THUMBNAIL} pixels for one face each; cropped=false searches them.")
         for timeline in self.timelines:
-            _print_timeline(timeline)
+            print_timeline(timeline)
 
     def _add_picture(self, reading: Reading) -> None:
         self.pictures, self._faces = self.pictures + 1, self._faces + len(reading.faces)
@@ -95,7 +91,7 @@ class Display:
     def _ranking(self, face: Face) -> str:
         others = sorted(face.probabilities.items(), key=lambda pair: -pair[1])[1:3]
         runners = ", ".join(f"{name} {share:.0%}" for name, share in others if share >= 0.005)
-        return printable(f"{face.emotion:<{self._class_width}} {face.confidence:4.0%}  {runners}")
+        return f"{face.emotion:<{self._class_width}} {face.confidence:4.0%}  {runners}"
 
     def _flush(self) -> None:
         if self._waiting:
@@ -110,57 +106,9 @@ class Display:
             timeline = self.timelines[-1]
             now = "".join(f"  {face.track}: {face.emotion} {face.confidence:.0%}" for face in reading.faces[:4])
             name = "Ctrl-C ends" if reading.source.is_camera else timeline.name
-            done, total, unit, text = timeline.frames, reading.video.length, "frames", name + printable(now)
+            done, total, unit, text = timeline.frames, reading.video.length, "frames", name + now
         self._progress.tasks[0].total = total  # `update` cannot make it unknown
         self._progress.update(self._task, description=text, completed=done)
         if not err.is_terminal and self._shown - self._logged > _LOG_SECONDS:
             err.print(f"{done:,}{f' of {total:,}' if total else ''} {unit}: {text}")
             self._logged = self._shown
-
-
-def printable(text: str) -> str:
-    """A file's name may hold a terminal's control codes, or bytes that are no text."""
-    return _UNPRINTABLE.sub("\N{REPLACEMENT CHARACTER}", text)
-
-
-def _print_timeline(timeline: Timeline) -> None:
-    tracks = _count(len(timeline.tracks), "tracked face") if timeline.tracks else "no face found"
-    out.print(f"{timeline.name}: {_count(timeline.frames, 'frame')}, {timeline.seconds:.1f} s, {tracks}", style="bold")
-    letters, colours = _letters(timeline.classes), colours_of(timeline.classes)
-    used: set[str] = set()
-    for number, track in sorted(timeline.tracks.items()):
-        frames = track.chosen.sum()
-        common = [place for place in np.argsort(-track.chosen)[:3] if track.chosen[place]]
-        shares = ", ".join(f"{timeline.classes[place]} {track.chosen[place] / frames:.0%}" for place in common)
-        out.print(
-            printable(f"  face {number}: {track.start:.1f} to {track.end:.1f} s, {_count(frames, 'frame')}: {shares}")
-        )
-        strip = _strip(timeline, track)
-        used.update(filter(None, strip))
-        out.print(
-            Text.assemble("    ", *((letters[name], f"white on {colours[name]}") if name else "." for name in strip))
-        )
-    if used:
-        key = ", ".join(f"{letters[name]} {name}" for name in timeline.classes if name in used)
-        out.print(printable(f"  Time runs to the right: {key}, . not seen"), style="dim")
-
-
-def _strip(timeline: Timeline, track: Track) -> list[str | None]:
-    """The likeliest emotion in each of some equal parts of the video."""
-    width = min(_STRIP, timeline.steps)
-    steps, _, probabilities = track.points()
-    sums = np.zeros((width, len(timeline.classes)))
-    np.add.at(sums, steps * width // timeline.steps, probabilities)
-    return [timeline.classes[part.argmax()] if part.any() else None for part in sums]
-
-
-def _letters(classes: Sequence[str]) -> dict[str, str]:
-    """Each class's first letter that no earlier class has."""
-    letters: dict[str, str] = {}
-    for name in classes:
-        letters[name] = next((letter for letter in name.upper() if letter not in letters.values()), "?")
-    return letters
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * int(number != 1)}"

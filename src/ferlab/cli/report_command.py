@@ -31,9 +31,9 @@ def main(arguments: list[str]) -> None:
     options = parse_options("report", arguments, ReportOptions)
     if options.metric and options.metric not in METRICS:
         raise UserError(f"metric={options.metric} is unknown. Choices: {', '.join(METRICS)}.")
-    inputs = [path for pattern in options.input for path in _matches(pattern.expanduser())]
+    inputs = [path for pattern in options.input for path in _matches(pattern)]
     output = options.output or (inputs[0] if len(inputs) == 1 else OUTPUTS / "report")
-    report(inputs, output.expanduser(), options.metric)
+    report(inputs, output, options.metric)
 
 
 def report(inputs: list[Path], output: Path, metric: str | None = None) -> None:

@@ -14,12 +14,12 @@ from ferlab.inference.models import Trained
 
 
 @dataclass(frozen=True)
-class Report:
+class Verification:
     difference: float  # the largest in probability, in float32
     cost: Cost | None
 
 
-def export(model: Trained, path: Path, checked: Sample, int8: tuple[Sample, Sample] | None = None) -> Report:
+def export(model: Trained, path: Path, checked: Sample, int8: tuple[Sample, Sample] | None = None) -> Verification:
     """`int8` holds the faces to calibrate on and those to measure its cost on."""
     traced = trace(model.recognizer, prepared(model, checked.inputs))
     content = _serialized(model, traced)
@@ -32,7 +32,7 @@ def export(model: Trained, path: Path, checked: Sample, int8: tuple[Sample, Samp
         cost = cost_of(model, Exported(content, "The export"), measured)
     with replacing(path) as file:
         file.write(content)
-    return Report(difference, cost)
+    return Verification(difference, cost)
 
 
 def _serialized(model: Trained, traced: onnx.ModelProto) -> bytes:
