@@ -93,6 +93,14 @@ def test_own_lists_name_ids_or_files(raf, tmp_path):
     assert counts(subset) == (2, 1, 1, 0)
 
 
+def test_own_lists_as_windows_copies_paths(raf, tmp_path):
+    manifest = raf()
+    lines = [f'"{manifest.paths[0]}"'.replace("/", "\\"), "TEST_0002.JPG"]
+    assert read_subset(str(layouts.write(tmp_path / "dark.txt", "\r\n".join(lines))), manifest).ids == list(
+        manifest.ids[:2]
+    )
+
+
 def test_refusals(raf, tmp_path):
     path = layouts.write(tmp_path / "val_raf_db_list.txt", "0/test_0001_aligned.jpg\n7/test_0002_aligned.jpg\n1247 7\n")
     with pytest.raises(UserError, match=r"(?s)list.txt:2: 7/.*list.txt:3: 1247 7"):

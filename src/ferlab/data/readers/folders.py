@@ -120,13 +120,13 @@ def forward(path: str) -> str:
 
 
 def _index(names: list[str], values: list[T]) -> dict[str, T]:
-    return dict(zip(map(_folded, names), values, strict=True)) | dict(zip(names, values, strict=True))
+    return dict(zip(map(folded, names), values, strict=True)) | dict(zip(names, values, strict=True))
 
 
 def _look_up(index: dict[str, T], name: str) -> T | None:
-    return index.get(name) or index.get(_folded(name))
+    return index.get(name) or index.get(folded(name))
 
 
-def _folded(name: str) -> str:
+def folded(name: str) -> str:
     # macOS stores accents in file names decomposed, and a spreadsheet stores them composed.
     return unicodedata.normalize("NFC", name).lower()

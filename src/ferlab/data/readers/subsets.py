@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ferlab.data.manifest import Manifest
-from ferlab.data.readers.folders import IMAGE_SUFFIXES, Folder, absolute, forward, stem
+from ferlab.data.readers.folders import IMAGE_SUFFIXES, Folder, absolute, folded, forward, stem
 from ferlab.data.readers.text import filled_lines
 from ferlab.errors import UserError, listing
 
@@ -106,13 +106,14 @@ def read_subset(path: str, manifest: Manifest) -> Subset:
         name, entries = published.files[file], _published_entries(path, published)
     else:
         name = stem(file)
-        entries = [_Entry(f"{origin}: {line}", _plain(line)) for origin, line in filled_lines(path)]
+        entries = [_Entry(f"{origin}: {line}", line.strip('"')) for origin, line in filled_lines(path)]
     subset = Subset(name=name, path=path, ids=[], kinds={}, duplicates=[], unmatched=[], other_label=[])
-    rows_by_name = _rows_by_name(manifest)
+    rows_by_name, row_by_id = _rows_by_name(manifest), {id: row for row, id in enumerate(manifest.ids)}
     met: set[str] = set()
     for entry in entries:
-        rows = list(rows_by_name.get(entry.name, ()))
-        key = manifest.ids[rows[0]] if len(rows) == 1 else entry.name
+        plain = _plain(entry.name)
+        rows = [row_by_id[entry.name]] if entry.name in row_by_id else list(rows_by_name.get(plain, ()))
+        key = manifest.ids[rows[0]] if len(rows) == 1 else plain
         if key in met:
             subset.duplicates.append(entry.line)
         elif len(rows) != 1:
@@ -149,9 +150,7 @@ def _published_entries(path: str, published: _Published) -> list[_Entry]:
         if match and int(match["label"]) < len(published.labels):
             number = match.groupdict().get("kind")
             kind = number and published.kinds.get(number, f"type_{number}")
-            entries.append(
-                _Entry(f"{origin}: {line}", _plain(match["name"]), published.labels[int(match["label"])], kind)
-            )
+            entries.append(_Entry(f"{origin}: {line}", match["name"], published.labels[int(match["label"])], kind))
         else:
             problems.append(f"{origin}: {line[:80]}")
     if problems:
@@ -173,10 +172,10 @@ def _rows_by_name(manifest: Manifest) -> dict[str, set[int]]:
 def _names(manifest: Manifest, row: int) -> Iterator[str]:
     yield manifest.ids[row]
     yield manifest.ids[row].rpartition("/")[2]
-    if manifest.aliases is not None:
-        yield manifest.aliases[row]
+    yield from (column[row] for column in (manifest.aliases, manifest.paths) if column is not None)
 
 
 def _plain(name: str) -> str:
-    """What a photo is called whatever its format, and whether or not it is RAF-DB's aligned copy."""
-    return forward(stem(name) if name.lower().endswith(IMAGE_SUFFIXES) else name).removesuffix("_aligned")
+    """What a photo is called whatever its format and case, and whether or not it is RAF-DB's aligned copy."""
+    name = folded(name)
+    return forward(stem(name) if name.endswith(IMAGE_SUFFIXES) else name).removesuffix("_aligned")
