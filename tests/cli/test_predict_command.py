@@ -62,6 +62,14 @@ def test_a_folder_to_json_csv_and_pictures(predict):
     assert np.ptp(np.asarray(Image.open("drawn/deep/é.PGM.png")), axis=2).max() > 50  # colour, on a white face
 
 
+def test_a_class_named_like_a_column_keeps_its_own(ferlab):
+    save("face.png")
+    brightness_model("model.onnx", emotions='["left", "=right"]')
+    assert ferlab("predict", "input=face.png", "checkpoint=model.onnx", "output=faces.csv")[0] == 0
+    (row,) = csv.DictReader(Path("faces.csv").read_text().splitlines())
+    assert (row["left"], float(row["left (probability)"]), float(row["'=right"])) == ("0", 0, 1)
+
+
 def test_no_face_is_no_error(predict):
     save("blank.png")
     status, printed = predict("input=blank.png", "cropped=false", "output=faces.json")

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from ferlab.data.dataset import concatenate, open_dataset
+from ferlab.data.dataset import concatenate, open_dataset, shared_rows
 from ferlab.errors import UserError
 from ferlab.faces import landmarks
 from ferlab.faces.images import read_image, resize
@@ -28,6 +28,12 @@ def test_a_table_of_pixels_and_its_files_are_the_same_data(tmp_path):
         assert np.array_equal(files.image_hashes, table.image_hashes)
         assert files.fingerprint == table.fingerprint
     assert len(set(table.image_hashes)) == 6
+
+
+def test_shared_rows_are_those_that_every_preparation_kept():
+    first, second = shared_rows([opened().take(np.array([0, 1, 3, 5])), opened().take(np.array([1, 2, 5]))])
+    assert np.array_equal(first.faces[np.arange(len(first))], PIXELS[[1, 5]])
+    assert first.fingerprint == second.fingerprint
 
 
 def test_the_fingerprint_ignores_preprocessing():

@@ -25,7 +25,7 @@ from tests.faces.builders import needs_landmark_model, noise
 from tests.tiny import table, tiny
 
 RESIDUAL = "backbone=residual", "backbone.stem=8", "backbone.widths=[16]", "backbone.depths=[1]"
-RESIDUAL += "backbone.pool=flat", "length=60steps", "augment=none"  # enough to tell faces apart
+RESIDUAL += "length=60steps", "augment=none"  # enough to tell faces apart
 FER_AM = "experiment=fer_am_small", "image_size=48", "length=1steps", "augment=none", "backbone.width=16"
 FACES = demo.read(subjects=14, images_per_subject=7)
 
@@ -125,6 +125,12 @@ def test_int8_is_measured_and_never_sees_test_rows(network, capsys):
     for sample, split in zip(samples, ("train", "val"), strict=True):
         expected = map(Preprocessing(size=24, channels=1), FACES.pixels[FACES.splits == split])
         assert {face.tobytes() for face in sample.inputs[0]} == {face.tobytes() for face in expected}
+
+
+def test_int8_of_a_refit_is_measured_on_training_rows_and_says_so(network):
+    model, rows = Trained(network.folder / "best.ckpt"), FACES.take(np.flatnonzero(FACES.splits != "val"))
+    _, measured = DatasetSamples(model, rows, None).for_int8()
+    assert str(measured).startswith(f"{np.sum(FACES.splits == 'train')} training faces")
 
 
 @pytest.mark.parametrize("least_scale", [0.5, -0.5])

@@ -18,7 +18,7 @@ from ferlab.data.merging import distinct_names, merge_manifests, stack_known
 from ferlab.errors import UserError, listing
 from ferlab.faces.preprocessing import Preprocessing
 
-__all__ = ["Dataset", "Faces", "concatenate", "open_dataset"]
+__all__ = ["Dataset", "Faces", "concatenate", "open_dataset", "shared_rows"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -115,6 +115,12 @@ def concatenate(datasets: Sequence[Dataset]) -> Dataset:
         faceless=tuple(f"{name}/{id}" for name, part in zip(names, datasets, strict=True) for id in part.faceless),
         landmark_source=sources.pop() if len(sources) == 1 else None,
     )
+
+
+def shared_rows(datasets: Sequence[Dataset]) -> list[Dataset]:
+    """One manifest's faces, prepared in several ways, with the same rows. A row can fail in one way alone."""
+    usable = set.intersection(*(set(dataset.manifest.ids) for dataset in datasets))
+    return [dataset.take(np.flatnonzero([id in usable for id in dataset.manifest.ids])) for dataset in datasets]
 
 
 def _open_images(manifest: Manifest, recipe: Recipe) -> tuple[Dataset, dict[int, str]]:

@@ -5,7 +5,7 @@ The output is calibrated probabilities (batch, emotions). The metadata names bot
 """
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -45,6 +45,12 @@ def metadata(classes: Sequence[str], inputs: dict[str, Preprocessing], *, synthe
     return {key: json.dumps(value) for key, value in values.items()} | {"framing": _FRAMING}
 
 
+def feeds(names: Sequence[str], inputs: Sequence[NDArray[Any]], size: int) -> Iterator[dict[str, NDArray[Any]]]:
+    """The inputs by name, as onnxruntime takes them, in batches of `size`."""
+    for start in range(0, len(inputs[0]), size):
+        yield {name: rows[start : start + size] for name, rows in zip(names, inputs, strict=True)}
+
+
 class Exported:
     def __init__(self, content: bytes, name: str | Path) -> None:
         options = onnxruntime.SessionOptions()
@@ -69,8 +75,4 @@ class Exported:
         self._batch = max(1, _BATCH_PIXELS // max(cut.size for cut in self.preprocessings) ** 2)
 
     def probabilities(self, *inputs: NDArray[Any]) -> NDArray[np.float32]:
-        batches = (
-            {name: rows[start : start + self._batch] for name, rows in zip(self._inputs, inputs, strict=True)}
-            for start in range(0, len(inputs[0]), self._batch)
-        )
-        return np.concatenate([self._session.run(None, batch)[0] for batch in batches])
+        return np.concatenate([self._session.run(None, feed)[0] for feed in feeds(self._inputs, inputs, self._batch)])

@@ -1,3 +1,5 @@
+"""No output may take the place of an input."""
+
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path

@@ -162,16 +162,12 @@ class Predictor:
         """In one batch. Each face gets its emotion, and joins its reading."""
         if not sightings:
             return
-        probabilities, classes = (
-            self.model.probabilities(*stacked([each.inputs for each in sightings])),
-            self.model.classes,
-        )
+        probabilities = self.model.probabilities(*stacked([each.inputs for each in sightings]))
         if not np.isfinite(probabilities).all():
             raise UserError(f"{self.path} gives probabilities that are not numbers. Its training has diverged.")
-        for (reading, face, _), best, row in zip(
-            sightings, probabilities.argmax(1), probabilities.tolist(), strict=True
-        ):
-            face.emotion, face.probabilities = classes[best], dict(zip(classes, row, strict=True))
+        for (reading, face, _), row in zip(sightings, probabilities.tolist(), strict=True):
+            face.probabilities = dict(zip(self.model.classes, row, strict=True))
+            face.emotion = self.model.classes[row.index(max(row))]
             reading.faces.append(face)
 
 

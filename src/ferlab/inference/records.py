@@ -8,10 +8,12 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ferlab.files import replacing
+from ferlab.formulas import as_text
 from ferlab.inference.predictor import Face
 
 Writer = Callable[[Face], None]
 _DECIMALS = 6
+_COLUMNS = "source", "frame", "time", "track", "left", "top", "right", "bottom", "tilt", "emotion"
 
 
 @contextmanager
@@ -42,13 +44,13 @@ def csv_records(path: Path, classes: Sequence[str]) -> Iterator[Writer]:
     with replacing(path) as file:
         text = io.TextIOWrapper(file, "utf-8", errors="backslashreplace", newline="", write_through=True)
         rows = csv.writer(text)
-        header = "source", "frame", "time", "track", "left", "top", "right", "bottom", "tilt", "emotion"
-        rows.writerow([*header, *map(_as_text, classes)])
+        headings = (f"{name} (probability)" if name in _COLUMNS else as_text(name) for name in classes)
+        rows.writerow([*_COLUMNS, *headings])
 
         def write(face: Face) -> None:
-            place = _as_text(face.source), face.frame, _time(face), face.track, *face.box, face.tilt
+            place = as_text(face.source), face.frame, _time(face), face.track, *face.box, face.tilt
             shares = (f"{face.probabilities[name]:.{_DECIMALS}f}" for name in classes)
-            rows.writerow([*place, _as_text(face.emotion), *shares])
+            rows.writerow([*place, as_text(face.emotion), *shares])
 
         try:
             yield write
@@ -58,8 +60,3 @@ def csv_records(path: Path, classes: Sequence[str]) -> Iterator[Writer]:
 
 def _time(face: Face) -> float | None:
     return None if face.time is None else round(face.time, 3)
-
-
-def _as_text(cell: str) -> str:
-    """A spreadsheet runs a cell that starts like a formula, unless an apostrophe stands before it."""
-    return f"'{cell}" if cell.startswith(tuple("=+-@\t\r'")) else cell

@@ -17,6 +17,7 @@ from onnxscript import optimizer
 
 from ferlab.errors import UserError
 from ferlab.inference.export.graph import quiet
+from ferlab.inference.exported import feeds
 
 _LARGE_MATRIX = 2**15  # weights. A smaller one, such as the head's, gains nothing
 _BATCH = 16
@@ -24,10 +25,7 @@ _BATCH = 16
 
 class _Batches(quantization.CalibrationDataReader):
     def __init__(self, names: Sequence[str], inputs: Sequence[NDArray[Any]]) -> None:
-        self._batches = (
-            {name: rows[start : start + _BATCH] for name, rows in zip(names, inputs, strict=True)}
-            for start in range(0, len(inputs[0]), _BATCH)
-        )
+        self._batches = feeds(names, inputs, _BATCH)
 
     def get_next(self) -> dict[str, NDArray[Any]] | None:
         return next(self._batches, None)

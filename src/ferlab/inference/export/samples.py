@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ferlab.data.dataset import open_dataset
+from ferlab.data.dataset import open_dataset, shared_rows
 from ferlab.data.manifest import Indices, Manifest
 from ferlab.data.points import as_shares, open_with_landmarks
 from ferlab.errors import UserError
@@ -57,18 +57,16 @@ class DatasetSamples:
             raise UserError(f"{manifest.name} is a feature file, and has no faces.")
         opener: Any = partial(open_with_landmarks, source=None) if model.uses_landmarks else open_dataset
         self._model = model
-        self._datasets = [
-            opener(manifest, cut, skip_bad=True, landmark_model=landmark_model)
-            for cut in face_inputs(model.preprocessings).values()
-        ]
-        self._rows, keys = self._datasets[0].manifest, self._datasets[0].row_keys
-        trained, validated = (
-            np.isin(keys, model.provenance.trained_rows),
-            np.isin(keys, model.provenance.validated_rows),
+        cuts = face_inputs(model.preprocessings).values()
+        self._datasets = shared_rows(
+            [opener(manifest, cut, skip_bad=True, landmark_model=landmark_model) for cut in cuts]
         )
+        self._rows, keys = self._datasets[0].manifest, self._datasets[0].row_keys
+        trained = np.isin(keys, model.provenance.trained_rows)
+        validated = np.isin(keys, model.provenance.validated_rows)
         self._train = np.flatnonzero(trained if trained.any() else self._rows.splits == "train")
         self._val = np.flatnonzero(validated if validated.any() else self._rows.splits == "val")
-        self._refitted = bool(trained[self._val].any())
+        self._trained = trained
 
     def for_checking(self) -> Sample:
         """No label is read, so any rows will do."""
@@ -79,18 +77,21 @@ class DatasetSamples:
     def for_int8(self) -> tuple[Sample, Sample]:
         """To calibrate on, and to measure the cost on."""
         known = [place for place, name in enumerate(self._rows.classes) if name in self._model.classes]
-        val = self._val[np.isin(self._rows.labels[self._val], known)]
-        if not len(self._train) or not len(val):
+        if len(self._val):
+            rows, kind = self._val, "validation (and refitting) " if self._trained[self._val].any() else "validation "
+        else:  # a refit has trained on the rows that were held out, and its checkpoint no longer tells them apart
+            rows, kind = np.flatnonzero(self._trained), "training "
+        rows = rows[np.isin(self._rows.labels[rows], known)]
+        if not len(self._train) or not len(rows):
             raise UserError(
                 f"int8 is calibrated on training rows and measured on validation rows, and {self._rows.name} lacks "
                 f"one or both. Name the data that trained this model ({self._model.provenance.dataset}) with dataset=."
             )
-        kind = "validation (and refitting) " if self._refitted else "validation "
-        return self._sample(self._train, CALIBRATING, "training "), self._sample(val, MEASURED, kind)
+        return self._sample(self._train, CALIBRATING, "training "), self._sample(rows, MEASURED, kind)
 
     def _sample(self, rows: Indices, most: int, kind: str) -> Sample:
         rows = np.random.default_rng(0).permutation(rows)[:most]
-        inputs = [dataset.faces[rows] for dataset in self._datasets]
+        inputs: list[NDArray[Any]] = [dataset.faces[rows] for dataset in self._datasets if dataset.faces]
         if self._model.uses_landmarks:
             inputs.append(as_shares(self._datasets[0].take(rows)))
         origin = f"{kind}faces of {self._rows.name}" + " (drawn, not real)" * self._rows.synthetic

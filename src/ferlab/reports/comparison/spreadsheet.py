@@ -5,7 +5,7 @@ import io
 from collections.abc import Sequence
 from typing import Any
 
-from ferlab.evaluation.predictions import FORMULA_START
+from ferlab.formulas import as_text
 from ferlab.reports.comparison.axes import number
 from ferlab.reports.comparison.findings import SPLITS, Findings
 from ferlab.reports.comparison.metrics import METRICS, UNSEEN
@@ -83,4 +83,4 @@ def _scores(findings: Findings, candidate: Candidate, split: str) -> dict[str, A
 def _cell(value: Any) -> Any:
     if isinstance(value, bool):
         return str(value).lower()
-    return FORMULA_START.sub("'", value) if isinstance(value, str) and number(value) is None else value
+    return as_text(value) if isinstance(value, str) and number(value) is None else value
