@@ -102,6 +102,21 @@ def test_other_data_and_protocols_are_never_averaged_in(tmp_path):
     assert len(set(titles)) == len(titles) == 6
 
 
+def test_runs_with_landmarks_are_compared_with_the_rest_and_averaged_by_source(tmp_path):
+    def run(seed, loss, fingerprint):
+        write_run(tmp_path / str(seed), f"loss={loss}", f"seed={seed}", settings={"data fingerprint": fingerprint})
+
+    run(0, "cosine", "rows")
+    run(1, "island", "rows+dlib")
+    rows = reported(tmp_path)
+    assert (column(rows, "name"), rows[1]["test/against"]) == (["loss=cosine", "loss=island"], "loss=cosine")
+    run(2, "island", "rows+dlib")
+    run(3, "island", "rows+template")
+    run(4, "island", "other+dlib")
+    found = {(row["data_fingerprint"], row["landmarks"]): row["seeds"] for row in reported(tmp_path)}
+    assert found == {("rows", "–"): "1", ("rows", "dlib"): "2", ("rows", "template"): "1", ("other", ""): "1"}
+
+
 def test_a_run_found_twice_counts_once(tmp_path):
     sweep = write_sweep(tmp_path / "sweep", {"seed=0": {"test": 0.5}, "seed=1": {"test": 0.7}})
     shutil.copytree(sweep / "job0", tmp_path / "copy")

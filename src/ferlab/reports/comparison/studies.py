@@ -11,20 +11,12 @@ from statistics import fmean
 from typing import Any, TypeVar
 
 from ferlab.reports.comparison.axes import Design, Values, design_of, levels
-from ferlab.reports.comparison.trials import Trial
+from ferlab.reports.comparison.trials import FINGERPRINT, Trial
 
 Key = TypeVar("Key", bound=Hashable)
 DEVICE = "device"
-_FINGERPRINT = "data fingerprint"
-_PROTOCOL = (
-    _FINGERPRINT,
-    "protocol",
-    "split_seed",
-    "folds",
-    "paper.select_on_test",
-    "paper.share_subjects",
-    "paper.folds",
-)
+_PROTOCOL = ("protocol", "split_seed", "folds", "paper.select_on_test", "paper.share_subjects", "paper.folds")
+_NO_RECIPE = ("seed", "fold", FINGERPRINT, *_PROTOCOL)
 _REFIT = "; then refitted on those too"  # a way to train, which leaves the scored rows as they are
 _ORIGINS: dict[str, Callable[[Trial], str]] = {
     DEVICE: lambda trial: trial.hardware.partition(",")[0],
@@ -94,7 +86,7 @@ class Study:
 
     @property
     def fingerprint(self) -> str:
-        return self.settings[_FINGERPRINT]
+        return self.trials[0].fingerprint
 
     @cached_property
     def dataset(self) -> str:
@@ -127,21 +119,32 @@ def studies_of(trials: Sequence[Trial]) -> list[Study]:
 
     def protocol(trial: Trial) -> tuple[str, ...]:
         split = trial.record["facts"]["split"].removesuffix(_REFIT) if trial.record else splits.get(_asked(trial), "")
-        return split, *(str(trial.settings.get(key)) for key in _PROTOCOL if not key.endswith("folds"))
+        return (
+            split,
+            trial.fingerprint,
+            *(str(trial.settings.get(key)) for key in _PROTOCOL if not key.endswith("folds")),
+        )
 
     return [_study(members, split) for (split, *_), members in grouped(trials, protocol).items()]
 
 
 def _asked(trial: Trial) -> tuple[Any, ...]:
-    return "fold" in trial.settings, *(trial.settings.get(key) for key in _PROTOCOL)
+    return "fold" in trial.settings, trial.fingerprint, *(trial.settings.get(key) for key in _PROTOCOL)
 
 
 def _study(trials: Sequence[Trial], split: str) -> Study:
+    # A machine may have chosen the source. It needs naming only where two were used.
+    sources_differ = len({trial.landmark_source for trial in trials} - {""}) > 1
+
+    def recipe(trial: Trial) -> dict[str, Any]:
+        own = {key: value for key, value in trial.settings.items() if key not in _NO_RECIPE}
+        return own | ({"landmarks": trial.landmark_source} if sources_differ and trial.landmark_source else {})
+
     recipes: list[dict[str, Any]] = []
     members: list[list[Trial]] = []
-    for alike in grouped(trials, lambda trial: json.dumps(_recipe(trial), sort_keys=True)).values():
+    for alike in grouped(trials, lambda trial: json.dumps(recipe(trial), sort_keys=True)).values():
         for origin, group in _without_repeats(alike):
-            recipes.append(_recipe(group[0]) | origin)
+            recipes.append(recipe(group[0]) | origin)
             members.append(group)
     design = design_of(recipes, [[word for trial in group for word in trial.overrides] for group in members])
     candidates = [Candidate(*parts) for parts in zip(design.names, members, design.values, strict=True)]
@@ -151,10 +154,6 @@ def _study(trials: Sequence[Trial], split: str) -> Study:
     else:
         candidates.sort(key=lambda candidate: "=" in candidate.name)  # the base first
     return Study(candidates, design, split)
-
-
-def _recipe(trial: Trial) -> dict[str, Any]:
-    return {key: value for key, value in trial.settings.items() if key not in ("seed", "fold", *_PROTOCOL)}
 
 
 def _without_repeats(trials: list[Trial]) -> list[tuple[dict[str, str], list[Trial]]]:

@@ -15,6 +15,7 @@ from ferlab.files import read_json
 from ferlab.runs.folder import FORMAT, METRICS, PREDICTIONS, RECORD
 from ferlab.runs.sweep_record import SWEEP_RECORD, SweepJob, read_sweep
 
+FINGERPRINT = "data fingerprint"  # a setting, as `Dataset.fingerprint` gives it
 _RECORDED = ("finished", "settings", "command", "dataset", "classes", "facts", "notices", "code")
 
 
@@ -43,6 +44,15 @@ class Trial:
     @property
     def code(self) -> str:
         return "".join(self.record.get("code", [])[-1:])[:8]
+
+    @property
+    def fingerprint(self) -> str:
+        """Of the data alone. Where its landmarks came from is a way to train, and leaves the rows as they are."""
+        return self.settings[FINGERPRINT].partition("+")[0]
+
+    @property
+    def landmark_source(self) -> str:
+        return self.settings[FINGERPRINT].partition("+")[2]
 
     def scored(self, split: str) -> bool:
         return f"{split}/count" in self.figures
