@@ -8,10 +8,10 @@ from ferlab.cli.options import Options, parse_options
 from ferlab.console import out
 from ferlab.errors import UserError
 from ferlab.reports.comparison.findings import findings_of
-from ferlab.reports.comparison.metrics import METRICS
 from ferlab.reports.comparison.outputs import SUFFIXES, sections_of, write_outputs
 from ferlab.reports.comparison.studies import studies_of
 from ferlab.reports.comparison.trials import find_trials
+from ferlab.reports.metrics import METRICS
 from ferlab.reports.terminal import print_sections
 from ferlab.runs.folder import OUTPUTS
 

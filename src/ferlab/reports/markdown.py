@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from ferlab.console import one_line
 from ferlab.reports.blocks import Block, Cell, Notice, Paragraph, Section, Table, flattened
 from ferlab.reports.charts import Chart
 
@@ -19,7 +20,7 @@ def markdown(sections: Sequence[Section]) -> str:
 
 
 def escape(text: str) -> str:
-    return _MARKUP.sub(r"\\\g<0>", text.replace("\n", " "))
+    return _MARKUP.sub(r"\\\g<0>", one_line(text))
 
 
 def _paragraphs(block: Block) -> Iterator[str]:

@@ -1,12 +1,12 @@
 """The shell of every report: one HTML file that needs no other file, no network and no script."""
 
-import re
 import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from ferlab.console import printable
 from ferlab.files import write_text
 from ferlab.reports.blocks import Section
 from ferlab.reports.charts import Chart, text_width
@@ -27,7 +27,7 @@ def write_page(
 ) -> None:
     shown = [section for section in sections if section.blocks]
     page = _TEMPLATES.get_template("page.html")
-    write_text(path, page.render(kind=kind, title=title, command=command, stamp=stamp, sections=shown))
+    write_text(path, printable(page.render(kind=kind, title=title, command=command, stamp=stamp, sections=shown)))
 
 
 def standalone_svg(chart: Chart, stamp: str) -> str:
@@ -54,4 +54,4 @@ def standalone_svg(chart: Chart, stamp: str) -> str:
         width=width + 2 * _PADDING,
         height=y + _LINE * len(notes) + 2 * _PADDING,
     )
-    return re.sub(r"[\0-\t\v-\x1f]", " ", svg)  # XML has no way to write most of these
+    return printable(svg)

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from ferlab.evaluation.intervals import wilson_interval
 from ferlab.reports.blocks import ABSENT, Block, Card, Notice, Row, Section, Table
+from ferlab.reports.metrics import DISTRIBUTION_METRICS, SPLITS
 
 Metrics = Mapping[str, float]
 
-SPLIT_TITLES = {"val": "Validation", "test": "Test"}
+SPLIT_TITLES = {split: word.capitalize() for split, word in SPLITS.items()}
 _SCORES = {  # label and format, in the order shown
     "accuracy": ("Accuracy", ".2%"),
     "accuracy_fold_mean": ("Accuracy, mean over folds", ".2%"),
@@ -21,18 +22,13 @@ _SCORES = {  # label and format, in the order shown
     "nll": ("NLL after the temperature", ".3f"),
     "ece_raw": ("Calibration error before the temperature", ".2%"),
     "ece": ("Calibration error after the temperature", ".2%"),
-    "chebyshev": ("Chebyshev ↓", ".4f"),
-    "clark": ("Clark ↓", ".4f"),
-    "canberra": ("Canberra ↓", ".4f"),
-    "kl": ("KL ↓", ".4f"),
-    "cosine": ("Cosine ↑", ".4f"),
-    "intersection": ("Intersection ↑", ".4f"),
+    **{each.name: (f"{each.title} {'↑' if each.higher_is_better else '↓'}", ".4f") for each in DISTRIBUTION_METRICS},
     "count": ("Samples", ",.0f"),
     "count_unseen": ("Samples not in training", ",.0f"),
 }
 _GROUPS = {
     "Calibration": ("nll_raw", "nll", "ece_raw", "ece"),
-    "Distributions": ("chebyshev", "clark", "canberra", "kl", "cosine", "intersection"),
+    "Distributions": tuple(each.name for each in DISTRIBUTION_METRICS),
 }
 _TRAINING = {
     "folds": ("Folds", "{:,.0f}"),

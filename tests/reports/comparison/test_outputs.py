@@ -138,4 +138,12 @@ def test_some_of_a_sweeps_jobs_keep_their_errors(tmp_path, capsys):
     write_sweep(tmp_path, {"loss.s=5": {}, "loss.s=9": "Out of memory", "loss=island": {}})
     rows = reported(tmp_path / "job0", tmp_path / "job1")
     assert [(row["name"], row["status"]) for row in rows] == [("loss.s=5", "finished"), ("loss.s=9", "failed")]
-    assert "Out of memory" in capsys.readouterr().out
+    assert "Out of memory" in " ".join(capsys.readouterr().out.split())  # wherever the line wraps
+
+
+def test_control_codes_and_bytes_that_are_no_text_reach_no_file(tmp_path):
+    write_run(tmp_path / "a", "note=caf\udce9\x1b[2J\r")
+    write_run(tmp_path / "b", "note=plain")
+    assert reported(tmp_path)[0]["note"] == "caf\ufffd\ufffd[2J\ufffd"
+    written = [path.read_bytes().decode() for path in tmp_path.glob("results*")]
+    assert [("caf" in text, "\x1b" in text or "\r" in text) for text in written] == [(True, False)] * 5

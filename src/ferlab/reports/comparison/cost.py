@@ -8,9 +8,9 @@ import numpy as np
 
 from ferlab.reports.blocks import Legend
 from ferlab.reports.charts import Chart, Dots, Label, Line, Ticks, colour, short, text_width
-from ferlab.reports.comparison.findings import SPLITS, Findings
-from ferlab.reports.comparison.metrics import ACCURACY
+from ferlab.reports.comparison.findings import Findings
 from ferlab.reports.comparison.studies import DEVICE
+from ferlab.reports.metrics import ACCURACY, SPLITS
 
 Box = tuple[float, float, float, float]  # left, top, right, bottom
 

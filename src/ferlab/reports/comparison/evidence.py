@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from ferlab.errors import UserError
 from ferlab.evaluation.predictions import RESERVED_COLUMNS, read_predictions
 from ferlab.reports.comparison.bootstrap import Draws, Floats, resample
-from ferlab.reports.comparison.metrics import Metric
 from ferlab.reports.comparison.studies import Candidate, Study, grouped
 from ferlab.reports.comparison.trials import Trial
+from ferlab.reports.metrics import Metric
 
 _BY_CLASS = ("mean_class_accuracy", "macro_f1")
 

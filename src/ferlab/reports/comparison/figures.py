@@ -9,9 +9,10 @@ import numpy as np
 from ferlab.reports.blocks import Legend
 from ferlab.reports.charts import Chart, Dots, Line, colour, short, text_width
 from ferlab.reports.comparison.axes import number
-from ferlab.reports.comparison.findings import SPLITS, Findings
+from ferlab.reports.comparison.findings import Findings
 from ferlab.reports.comparison.heat_map import heat_map
 from ferlab.reports.comparison.studies import Candidate
+from ferlab.reports.metrics import SPLITS
 
 _COLOURS = {"test": colour(0), "val": colour(1)}
 _CURVE_SIZE = (520, 290)

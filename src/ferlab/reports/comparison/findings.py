@@ -7,10 +7,10 @@ from functools import cached_property
 from ferlab.errors import UserError
 from ferlab.reports.comparison.bootstrap import ALPHA, Estimate, seeds_differ
 from ferlab.reports.comparison.evidence import gather
-from ferlab.reports.comparison.metrics import METRICS, Metric, selected_on
 from ferlab.reports.comparison.studies import Candidate, Study
+from ferlab.reports.comparison.trials import Trial
+from ferlab.reports.metrics import ACCURACY, METRICS, SPLITS, Metric
 
-SPLITS = {"val": "validation", "test": "test"}
 PER_FOLD = "chosen per fold"
 
 
@@ -76,7 +76,7 @@ class Findings:
 
 
 def findings_of(study: Study, metric_name: str | None) -> Findings:
-    metric = METRICS[metric_name] if metric_name else selected_on(study.trials)
+    metric = METRICS[metric_name] if metric_name else _usual_metric(study.trials)
     done = [trial for trial in study.trials if not trial.problem]
     chosen_on = "test" if study.settings.get("paper.select_on_test") else "val"
     key = f"{chosen_on}/{metric.name}"
@@ -96,6 +96,21 @@ def findings_of(study: Study, metric_name: str | None) -> Findings:
         reference = winner if winner in tested else None
         comparisons["test"] = _compare(study, tested, reference, metric, "test", picked_here=chosen_on == "test")
     return Findings(study, metric, chosen_on, winner, choices, comparisons)
+
+
+def _usual_metric(trials: Sequence[Trial]) -> Metric:
+    """What the runs chose their own models by, or accuracy if they disagree."""
+    names = {_selected_on(trial) for trial in trials}
+    return METRICS.get(names.pop(), ACCURACY) if len(names) == 1 else ACCURACY
+
+
+def _selected_on(trial: Trial) -> str:
+    select = trial.settings["select"]
+    if trial.settings["method._target_"].endswith(".EdlLrl"):
+        return "kl"
+    if select == "loss":  # each loss has a scale of its own; these two are what they all aim at
+        return "kl" if trial.settings.get("loss._target_", "").endswith(".Kl") else "nll"
+    return select
 
 
 def _best(candidates: Sequence[Candidate], metric: Metric, key: str) -> Candidate:

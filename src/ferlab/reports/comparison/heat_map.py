@@ -3,7 +3,8 @@
 from ferlab.reports.blocks import Cell, Table
 from ferlab.reports.charts import Chart, Tile, short, text_width
 from ferlab.reports.comparison.axes import levels
-from ferlab.reports.comparison.findings import SPLITS, Findings
+from ferlab.reports.comparison.findings import Findings
+from ferlab.reports.metrics import SPLITS
 
 _TILE = (66, 38)  # pixels
 _BELOW = 36  # pixels for the axis

@@ -8,9 +8,10 @@ from ferlab.reports.blocks import Block, Notice, Paragraph, Row, Section, collap
 from ferlab.reports.comparison.axes import BASE
 from ferlab.reports.comparison.cost import cost_charts
 from ferlab.reports.comparison.figures import axis_charts
-from ferlab.reports.comparison.findings import SPLITS, Findings
+from ferlab.reports.comparison.findings import Findings
 from ferlab.reports.comparison.studies import Study
 from ferlab.reports.comparison.tables import differences_table, folds_table, scores_table
+from ferlab.reports.metrics import SPLITS
 from ferlab.runs.folder import folder_name
 
 _LISTED_FAILURES = 10

@@ -5,13 +5,14 @@ import io
 from collections.abc import Sequence
 from typing import Any
 
+from ferlab.console import printable
 from ferlab.formulas import as_text
 from ferlab.reports.comparison.axes import number
-from ferlab.reports.comparison.findings import SPLITS, Findings
-from ferlab.reports.comparison.metrics import METRICS, UNSEEN
+from ferlab.reports.comparison.findings import Findings
 from ferlab.reports.comparison.sections import notices
 from ferlab.reports.comparison.studies import Candidate
 from ferlab.reports.comparison.tables import spread, status
+from ferlab.reports.metrics import METRICS, SPLITS, UNSEEN
 
 OPENING = "dataset,data_fingerprint,synthetic,data_protocol,data_split,name,"  # a CSV has no room for a stamp
 
@@ -24,7 +25,7 @@ def spreadsheet(studies: Sequence[Findings]) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerows(map(_cell, line) for line in (columns, *([row.get(name) for name in columns] for row in rows)))
-    return text.getvalue()
+    return printable(text.getvalue())
 
 
 def _parts(findings: Findings, candidate: Candidate) -> list[dict[str, Any]]:

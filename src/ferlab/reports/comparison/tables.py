@@ -6,9 +6,9 @@ from statistics import stdev
 
 from ferlab.reports.blocks import ABSENT, Cell, Table
 from ferlab.reports.comparison.bootstrap import RESAMPLES
-from ferlab.reports.comparison.findings import SPLITS, Comparison, Findings
-from ferlab.reports.comparison.metrics import ACCURACY, DISTRIBUTION_METRICS, METRICS, UNSEEN, Metric
+from ferlab.reports.comparison.findings import Comparison, Findings
 from ferlab.reports.comparison.studies import Candidate
+from ferlab.reports.metrics import ACCURACY, DISTRIBUTION_METRICS, METRICS, SPLITS, UNSEEN, Metric
 
 Column = Callable[[Candidate], str | Cell]
 

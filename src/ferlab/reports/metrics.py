@@ -1,10 +1,10 @@
 """The figures that runs can be ranked by."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ferlab.reports.blocks import ABSENT
-from ferlab.reports.comparison.trials import Trial
+
+SPLITS = {"val": "validation", "test": "test"}  # those that are scored, in words
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,14 @@ class Metric:
         return "%" if self.percent else ",g"
 
 
+DISTRIBUTION_METRICS = (
+    Metric("chebyshev", "Chebyshev", False),
+    Metric("clark", "Clark", False),
+    Metric("canberra", "Canberra", False),
+    Metric("kl", "KL", False),
+    Metric("cosine", "Cosine", True),
+    Metric("intersection", "Intersection", True),
+)
 METRICS = {
     metric.name: metric
     for metric in (
@@ -44,29 +52,8 @@ METRICS = {
         Metric("macro_f1", "macro F1", True, percent=True),
         Metric("nll", "NLL", False),
         Metric("ece", "calibration error", False, percent=True),
-        Metric("chebyshev", "Chebyshev", False),
-        Metric("clark", "Clark", False),
-        Metric("canberra", "Canberra", False),
-        Metric("kl", "KL", False),
-        Metric("cosine", "Cosine", True),
-        Metric("intersection", "Intersection", True),
+        *DISTRIBUTION_METRICS,
     )
 }
 ACCURACY = METRICS["accuracy"]
 UNSEEN = Metric("accuracy_unseen", "unseen", True, percent=True)  # of test rows only, so it can rank nothing
-DISTRIBUTION_METRICS = [METRICS[name] for name in ("chebyshev", "clark", "canberra", "kl", "cosine", "intersection")]
-
-
-def selected_on(trials: Iterable[Trial]) -> Metric:
-    """What the runs chose their own models by, or accuracy if they disagree."""
-    names = {_selected_on(trial) for trial in trials}
-    return METRICS.get(names.pop(), ACCURACY) if len(names) == 1 else ACCURACY
-
-
-def _selected_on(trial: Trial) -> str:
-    select = trial.settings["select"]
-    if trial.settings["method._target_"].endswith(".EdlLrl"):
-        return "kl"
-    if select == "loss":  # each loss has a scale of its own; these two are what they all aim at
-        return "kl" if trial.settings.get("loss._target_", "").endswith(".Kl") else "nll"
-    return select
