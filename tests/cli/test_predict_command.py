@@ -58,7 +58,7 @@ def test_a_folder_to_json_csv_and_pictures(predict):
         (f"'{first['source']}", 0.2),
         (f"'{second['source']}", 1),
     ]
-    assert {path.name for path in Path("drawn").rglob("*.*")} == {"a, [b].png", "é.PGM.png", "empty.jpg"}
+    assert {path.name for path in Path("drawn").rglob("[!.]*.*")} == {"a, [b].png", "é.PGM.png", "empty.jpg"}
     assert np.ptp(np.asarray(Image.open("drawn/deep/é.PGM.png")), axis=2).max() > 50  # colour, on a white face
 
 
@@ -96,6 +96,7 @@ def test_unreadable_files_are_named_and_the_rest_are_done(predict):
         ("input=in output=in", "overwrite an input"),
         ("input=in/a.png input=link.png output=one.png", "Name a folder"),
         ("input=in input=other output=drawn", "Two results"),
+        ("input=in output=other", "not an earlier annotated copy"),
         ("input=in output=faces.txt", "should end in"),
         ("input=in output=film.mp4", "is a picture"),
         ("input=in output=timeline.html", "no video"),
@@ -115,6 +116,19 @@ def test_a_refusal_changes_no_file(predict, settings, message):
     status, printed = predict(*settings.split())
     assert (status, files()) == (1, before)
     assert message in printed
+
+
+def test_a_folder_gives_up_earlier_copies_and_no_other_file(predict):
+    save("in/deep/a.png", 0)
+    film("in/b.avi", [flat(0)] * 3)
+    assert predict("input=in", "output=drawn")[0] == 0
+    first = Path("drawn/deep/a.png").read_bytes()
+    save("in/deep/a.png")
+    assert predict("input=in", "output=drawn")[0] == 0
+    assert Path("drawn/deep/a.png").read_bytes() != first
+    save("drawn/deep/a.png")
+    before = files()
+    assert (predict("input=in", "output=drawn")[0], files()) == (1, before)
 
 
 def test_a_video_gives_records_a_copy_and_timelines(predict):

@@ -9,11 +9,12 @@ from pydantic import Field
 
 from ferlab.cli.options import Options, parse_options
 from ferlab.cli.predict_display import Display
-from ferlab.console import err, out, printable
+from ferlab.console import err, out
 from ferlab.errors import UserError, listing
 from ferlab.faces.landmarks import NOTICE
 from ferlab.inference.outputs import Outputs
-from ferlab.inference.predictor import Predictor, Reading
+from ferlab.inference.predictor import Predictor
+from ferlab.inference.readings import Reading
 from ferlab.inference.sources import list_sources
 
 
@@ -57,7 +58,7 @@ def main(arguments: list[str]) -> None:
         from ferlab.inference.timeline_page import write_timelines  # Jinja takes a while to load
 
         for page in outputs.pages:
-            write_timelines(page, display.timelines, printable(str(options.checkpoint or "the bundled model")))
+            write_timelines(page, display.timelines, str(options.checkpoint or "the bundled model"))
     for path in options.output:
         if display.timelines or (display.pictures and path not in outputs.pages):
             out.print(f"Wrote {path}")

@@ -8,9 +8,9 @@ from rich.cells import cell_len
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
 from ferlab.cli.predict_timeline import print_timeline
-from ferlab.console import counted, err, out, printable
+from ferlab.console import counted, err, one_line, out
 from ferlab.inference.cutting import THUMBNAIL
-from ferlab.inference.predictor import Face, Reading
+from ferlab.inference.readings import Face, Reading
 from ferlab.inference.sources import Source
 from ferlab.inference.timeline import Timeline
 
@@ -50,12 +50,12 @@ class Display:
 
     def add(self, reading: Reading) -> None:
         if reading.problem:
-            self.problems.append(printable(reading.problem))
+            self.problems.append(one_line(reading.problem))
         elif reading.time is None:
             self._add_picture(reading)
         else:
             if reading.frame == 0:
-                self.timelines.append(Timeline(printable(reading.source.name), self._classes))
+                self.timelines.append(Timeline(one_line(reading.source.name), self._classes))
             self.timelines[-1].add(reading.time, reading.faces)
         if time.monotonic() - self._shown > 0.1:
             self._flush()
@@ -83,7 +83,7 @@ class Display:
             self._rows += 1
             if not self._brief or self._rows <= _BRIEF_ROWS:
                 cells = (" ".join(map(str, face.box)), self._ranking(face)) if face else ("no face found", "")
-                self._waiting.append(self._row(printable(reading.source.name), *cells))
+                self._waiting.append(self._row(one_line(reading.source.name), *cells))
 
     def _row(self, name: str, box: str, rest: str) -> str:
         return f"{name}{' ' * (self._name_width - cell_len(name))}  {box:<{_BOX_WIDTH}} {rest}".rstrip()

@@ -7,7 +7,7 @@ import numpy as np
 
 from ferlab.emotions import EMOTIONS
 from ferlab.faces.images import Pixels
-from ferlab.inference.predictor import Face
+from ferlab.inference.readings import Face
 
 _COLOURS = ("#667085", "#1a8a5a", "#3b6fd4", "#c96f0a", "#8e5bd0", "#7a8516", "#d6453d", "#8a6042")  # of EMOTIONS
 _OTHER_COLOURS = ("#12879e", "#c2478f", *_COLOURS)

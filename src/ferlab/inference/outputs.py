@@ -12,8 +12,8 @@ from ferlab.errors import UserError
 from ferlab.faces.images import Pixels
 from ferlab.files import replacing
 from ferlab.inference.drawing import annotate
-from ferlab.inference.overwriting import refuse_to_overwrite
-from ferlab.inference.predictor import Reading
+from ferlab.inference.overwriting import CopiesFolder, refuse_to_overwrite
+from ferlab.inference.readings import Reading
 from ferlab.inference.records import Writer, csv_records, json_records
 from ferlab.inference.sources import Source
 from ferlab.inference.video import CODECS, VideoWriter
@@ -28,10 +28,13 @@ class Outputs:
     def __init__(self, paths: Sequence[Path], sources: Sequence[Source], also_read: Sequence[Path]) -> None:
         self.records, self.pages = [], []
         self._annotated: dict[str, list[Path]] = {}  # by the source's name
+        self._folders: dict[Path, CopiesFolder] = {}  # by the copy's path
         for path in paths:
             if path.is_dir() or not path.suffix:
+                folder = CopiesFolder(path)
                 for source in sources:
-                    self._annotated.setdefault(source.name, []).append(path / _copy_name(source))
+                    self._annotated.setdefault(source.name, []).append(copy := path / _copy_name(source))
+                    self._folders[copy] = folder
             elif path.suffix.lower() in RECORDS:
                 self.records.append(path)
             elif path.suffix.lower() == PAGE:
@@ -44,6 +47,8 @@ class Outputs:
         _refuse_repeats(written)
         read = [source.content for source in sources if isinstance(source.content, str)]
         refuse_to_overwrite(written, [*read, *also_read])
+        for copy, folder in self._folders.items():
+            folder.refuse_to_replace(copy)
 
     def write(self, readings: Iterable[Reading], classes: Sequence[str]) -> Iterator[Reading]:
         """Pass the readings on. A file gets its name once it is whole, and none is made if nothing could be read."""
@@ -70,7 +75,13 @@ class Outputs:
                             writer.write(drawn)
                     else:
                         _save(drawn, paths)
+                        self._note(paths)
                 yield reading
+        self._note(writer.path for writer in videos)
+
+    def _note(self, written: Iterable[Path]) -> None:
+        for path in filter(self._folders.__contains__, written):
+            self._folders[path].note(path)
 
 
 def _save(picture: Pixels, paths: Sequence[Path]) -> None:

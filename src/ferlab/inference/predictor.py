@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 from functools import partial
 from itertools import groupby
 from pathlib import Path
@@ -17,6 +16,7 @@ from ferlab.faces.images import ImageError, Pixels
 from ferlab.inference.cutting import Cutter, stacked
 from ferlab.inference.models import BUNDLED, open_model
 from ferlab.inference.parallel import ahead
+from ferlab.inference.readings import Face, Reading
 from ferlab.inference.sources import Input, Source, list_sources
 from ferlab.inference.tracking import groups, track
 from ferlab.inference.video import Frame, Video
@@ -25,36 +25,6 @@ LEAST_FACE = 16  # pixels. Halving the smallest face takes four times the time a
 _MOST_THREADS = 8  # each holds a decoded photo
 _JOB_BYTES = 150_000  # so that crops are classified in batches, and photos one at a time
 _LEAST_BYTES = 1000  # that a picture counts as
-
-
-@dataclass(slots=True)
-class Face:
-    source: str
-    frame: int | None  # this, `time` and `track` are None in a picture
-    time: float | None  # seconds
-    track: int | None
-    box: tuple[int, int, int, int]  # left, top, right, bottom, within the upright picture
-    tilt: int  # degrees clockwise, which were undone before the face was read
-    emotion: str
-    probabilities: dict[str, float]
-
-    @property
-    def confidence(self) -> float:
-        return self.probabilities[self.emotion]
-
-
-@dataclass(slots=True)
-class Reading:
-    """A picture or a frame with its faces, or else a problem."""
-
-    source: Source
-    pixels: Pixels | None = None
-    faces: list[Face] = field(default_factory=list)
-    problem: str | None = None
-    is_crop: bool = False
-    video: Video | None = None
-    frame: int | None = None
-    time: float | None = None
 
 
 class _Sighting(NamedTuple):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ferlab.files import replacing
 from ferlab.formulas import as_text
-from ferlab.inference.predictor import Face
+from ferlab.inference.readings import Face
 
 Writer = Callable[[Face], None]
 _DECIMALS = 6

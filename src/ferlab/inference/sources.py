@@ -13,7 +13,10 @@ from ferlab.data.readers.folders import IMAGE_SUFFIXES, Folder
 from ferlab.errors import UserError
 from ferlab.faces.images import ImageError, Pixels, read_image, to_pixels
 
-VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mpg", ".mpeg", ".wmv", ".flv", ".mts", ".3gp")
+VIDEO_SUFFIXES = (
+    *(".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mpg", ".mpeg"),
+    *(".wmv", ".flv", ".mts", ".m2ts", ".ts", ".3gp"),
+)
 Given = str | os.PathLike[str] | np.ndarray | Image.Image
 Input = Given | Sequence[Given]
 _CHANNELS = (1, 3, 4)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from ferlab.inference.predictor import Face
+from ferlab.inference.readings import Face
 
 _MOST_STEPS = 400
 

@@ -72,7 +72,7 @@ class VideoWriter:
     """The file takes its name once it is whole."""
 
     def __init__(self, path: Path, rate: float, like: Pixels) -> None:
-        self._path, self._count, self._size = path, 0, (like.shape[1], like.shape[0])
+        self.path, self._count, self._size = path, 0, (like.shape[1], like.shape[0])
         path.parent.mkdir(parents=True, exist_ok=True)
         self._cleanup = ExitStack()
         folder = self._cleanup.enter_context(tempfile.TemporaryDirectory(".partial", ".", path.parent))
@@ -97,9 +97,9 @@ class VideoWriter:
             written.release()
             if count < self._count:
                 raise UserError(
-                    f"Only {count} of {self._count} frames could be written to {self._path}. Is the disk full?"
+                    f"Only {count} of {self._count} frames could be written to {self.path}. Is the disk full?"
                 )
-            os.replace(self._partial, self._path)
+            os.replace(self._partial, self.path)
 
 
 def _for_opencv(path: str) -> Any:
