@@ -102,9 +102,11 @@ def test_own_lists_as_windows_copies_paths(raf, tmp_path):
 
 
 def test_refusals(raf, tmp_path):
-    path = layouts.write(tmp_path / "val_raf_db_list.txt", "0/test_0001_aligned.jpg\n7/test_0002_aligned.jpg\n1247 7\n")
-    with pytest.raises(UserError, match=r"(?s)list.txt:2: 7/.*list.txt:3: 1247 7"):
+    path = layouts.write(tmp_path / "val_raf_db_list.TXT", "0/test_0001_aligned.jpg\n7/test_0002_aligned.jpg\n1247 7\n")
+    with pytest.raises(UserError, match=r"(?s)list.TXT:2: 7/.*list.TXT:3: 1247 7"):
         read_subset(str(path), raf())
+    with pytest.raises(UserError, match="is empty"):
+        read_subset(str(layouts.write(tmp_path / "mine.txt", "\n")), raf())
     with pytest.raises(UserError, match="does not exist"):
         named_lists(raf(), tmp_path / "nowhere")
     with pytest.raises(UserError, match=r"holds no \.txt list"):

@@ -151,7 +151,7 @@ def test_empty_columns_are_unused_and_one_person_has_one_name(root):
         ("a.csv", b"", {}, "It is empty"),
         ("a.csv", b"in/c.png,bored\n", {}, "no header with a path column"),
         ("a.csv", b"path,rating\n", {}, "no labels"),
-        ("a.csv", b"path,label\n", {}, "No usable samples"),
+        ("a.csv", b"path,label\n", {}, "a header and no rows"),
         ("a.csv", b"path,label,emotion\n", {}, "several label columns"),
         ("a.csv", b"path,happy,sad,joy\nin/c.png,1,2,3\n", {}, "two columns for 'happiness'"),
         ("a.csv", CLEAN.encode(), {"subject_column": "who"}, "dataset.subject_column=who is not in"),
@@ -166,3 +166,10 @@ def test_files_that_cannot_be_read_say_why(root, file, content, options, message
     (root / file).write_bytes(content)
     with pytest.raises(UserError, match=message):
         read("table", root, **options)
+
+
+def test_a_point_beside_decimal_commas_may_group_thousands(root):
+    votes = "path;happy;sad\nin/c.png;1.200;30\nin/a b.png;0.5;1\n"
+    assert not table(root, votes).problems
+    (problem,) = table(root, votes.replace("0.5", "0,5")).problems
+    assert problem.startswith("labels.csv:2: '1.200' is ambiguous")

@@ -102,11 +102,13 @@ def named_lists(manifest: Manifest, named: Path) -> list[str]:
 
 def read_subset(path: str, manifest: Manifest) -> Subset:
     file, published = os.path.basename(path), _published(manifest)
-    if published and file in published.files:
-        name, entries = published.files[file], _published_entries(path, published)
+    if published and (name := published.files.get(file.lower(), "")):
+        entries = _published_entries(path, published, is_occlusion=name == "occlusion")
     else:
         name = stem(file)
         entries = [_Entry(f"{origin}: {line}", line.strip('"')) for origin, line in filled_lines(path)]
+    if not entries:
+        raise UserError(f"{path} is empty. List a sample on each line, or remove the file.")
     subset = Subset(name=name, path=path, ids=[], kinds={}, duplicates=[], unmatched=[], other_label=[])
     rows_by_name, row_by_id = _rows_by_name(manifest), {id: row for row, id in enumerate(manifest.ids)}
     met: set[str] = set()
@@ -142,8 +144,7 @@ def _lists_in(places: list[Path], published: _Published | None) -> list[str]:
     return [str(path) for path in found if path]
 
 
-def _published_entries(path: str, published: _Published) -> list[_Entry]:
-    is_occlusion = published.files[os.path.basename(path)] == "occlusion"
+def _published_entries(path: str, published: _Published, *, is_occlusion: bool) -> list[_Entry]:
     entries, problems = [], []
     for origin, line in filled_lines(path):
         match = re.fullmatch(published.occlusion_line if is_occlusion else _LABEL_AND_NAME, line.replace("\\", "/"))

@@ -59,6 +59,8 @@ def read(
     records = find_records(file, lambda row: len(row) > 1 and candidates("path", row, chosen), expected)
     rows = list(records)
     columns = choose_columns(file, rows, records.columns, chosen, known)
+    if not rows:
+        raise UserError(f"{file} has a header and no rows.")
     samples = Samples("table", _image_folder(top, images, rows, columns.path))
     _add_rows(samples, rows, columns, known)
     samples.source(file)
@@ -88,11 +90,12 @@ def _add_rows(samples: Samples, rows: Sequence[Record], columns: Columns, classe
     split_column, subject_column = (
         column if column and _filled(rows, column) else None for column in (columns.split, columns.subject)
     )
+    commas = any("," in cell for name in columns.votes for cell in _filled(rows, name))
     people: dict[str, str] = {}
     for row in rows:
         with samples.at(row.origin):
             relative, path = _located(samples.top, _required(row, columns.path))
-            votes = checked_votes([_vote(row[name]) for name in columns.votes]) if columns.votes else []
+            votes = checked_votes([_vote(row[name], commas) for name in columns.votes]) if columns.votes else []
             label = (
                 _label(_required(row, columns.label), classes) if columns.label else most_voted(votes, columns.votes)
             )
@@ -125,7 +128,9 @@ def _located(base: Folder, cell: str) -> tuple[str, str]:
     return listed, listed if os.path.isabs(listed) else base.resolve(listed)
 
 
-def _vote(cell: str) -> float:
+def _vote(cell: str, decimal_commas: bool) -> float:
+    if decimal_commas and re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", cell):
+        raise RowFault(f"{cell!r} is ambiguous beside decimal commas: write {cell.replace('.', '')}, or only points")
     return number(cell[:-1]) / 100 if cell.endswith("%") else number(cell or "0")
 
 
