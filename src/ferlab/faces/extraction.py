@@ -31,6 +31,8 @@ def extract_face(
 
     `cropped` says that the picture is a face already. `landmarks` asks for 68 points.
     """
+    if cropped and box is None and points is None and not (landmarks or preprocessing.align):
+        return Face(preprocessing(image), None, True)
     if points is not None:
         check_fits(image, box_around(points), "the face that its landmarks mark")
     if box is not None:

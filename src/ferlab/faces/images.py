@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from ferlab.errors import UserError
+from ferlab.faces.shrinking import shrink, shrinks_faster
 
 Pixels = NDArray[np.uint8]  # (height, width, channels), grey or RGB
 Points = NDArray[np.float32]  # (count, 2): x and y, with the centre of the top left pixel at 0, 0
@@ -81,6 +82,8 @@ def to_grey(image: Pixels) -> Pixels:
 
 
 def resize(image: Pixels, width: int, height: int) -> Pixels:
+    if shrinks_faster(image, width, height):
+        return shrink(image, width, height)
     # Only area interpolation shrinks without aliasing, but it enlarges in blocks.
     shrinks = height < image.shape[0] or width < image.shape[1]
     interpolation = cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR

@@ -39,7 +39,7 @@ prepare_all = building.prepare_all
 
 def use_pool():
     workers.TRIAL_SECONDS = workers.WORTH_A_POOL_SECONDS = 0
-    workers._cores = lambda: 2
+    workers._cores = lambda: 3
 
 def midway(action):
     def chunks(*arguments):

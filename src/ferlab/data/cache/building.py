@@ -1,4 +1,4 @@
-"""Writing an entry: faces and records are appended in order, and a note says how many rows are safely on disk.
+"""Writing an entry: a file of faces, one of their records, and a note of how many rows are safely on disk.
 
 Plain writes fill the files. Writing through a memory map would meet a full disk with SIGBUS.
 """
@@ -46,15 +46,14 @@ def build(folder: Path, manifest: Manifest, recipe: Recipe) -> None:
         _appending(folder / FACES, note.rows * row_bytes[FACES]) as faces,
         _appending(folder / RECORDS, note.rows * row_bytes[RECORDS]) as records,
         _progress_bar() as progress,
-        closing(prepare_all(replace(manifest, cropped=note.cropped), recipe, note.rows)) as chunks,
+        closing(prepare_all(replace(manifest, cropped=note.cropped), recipe, folder / FACES, note.rows)) as chunks,
     ):
         bar = progress.add_task(f"Caching {manifest.name}", total=len(manifest), completed=note.rows)
         saved = time.monotonic()
         for chunk in chunks:
-            faces.write(chunk.faces.data)
             records.write(chunk.records.tobytes())
             note.problems += [(note.rows + row, problem) for row, problem in chunk.problems.items()]
-            note.rows += len(chunk.faces)
+            note.rows += len(chunk.records)
             progress.update(bar, completed=note.rows)
             if note.rows == len(manifest) or time.monotonic() - saved >= SAVE_SECONDS:
                 for stream in (faces, records):

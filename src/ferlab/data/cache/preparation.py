@@ -10,9 +10,11 @@ from numpy.typing import NDArray
 from ferlab.data.cache.keys import hash_array
 from ferlab.data.manifest import Manifest
 from ferlab.faces.extraction import extract_face
-from ferlab.faces.images import ImageError, Pixels, read_image, without_idle_colour
+from ferlab.faces.images import ImageError, Pixels, Points, read_image, without_idle_colour
 from ferlab.faces.landmarks import find_landmark_model
 from ferlab.faces.preprocessing import Preprocessing
+
+_BUFFER_BYTES = 2**21  # once so large a block is freed, glibc stops handing each image's memory back to the kernel
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,9 +47,8 @@ class Recipe:
 
 @dataclass(frozen=True)
 class Chunk:
-    """Prepared rows. A row that failed is blank, so that row numbers stay those of the manifest."""
+    """Rows whose faces are written. A row that failed is blank, so that row numbers stay those of the manifest."""
 
-    faces: NDArray[np.uint8]
     records: NDArray[np.void]
     problems: dict[int, str]  # by position in the chunk
 
@@ -66,34 +67,38 @@ def annotated_points(manifest: Manifest) -> NDArray[np.int64]:
     return np.where(np.isfinite(manifest.landmarks).all(axis=(1, 2)), manifest.landmarks.shape[1], 0)
 
 
-def prepare_rows(manifest: Manifest, recipe: Recipe) -> Chunk:
-    count = len(manifest)
-    chunk = Chunk(np.zeros((count, *recipe.face_shape), np.uint8), np.zeros(count, recipe.record_type), {})
-    for row in range(count):
-        try:
-            image = source_image(manifest, row)
-        except ImageError as error:
-            chunk.problems[row] = str(error)
-            continue
-        points = _known(manifest.landmarks, row)
-        try:
-            face = extract_face(
-                image,
-                recipe.preprocessing,
-                cropped=bool(manifest.cropped),
-                box=_known(manifest.boxes, row),
-                points=points,
-                landmarks=recipe.landmarks,
-                landmark_model=recipe.landmark_model,
-            )
-        except ImageError as error:
-            chunk.problems[row] = str(error) if manifest.paths is None else f"{manifest.paths[row]}: {error}"
-            continue
-        # Points that dlib found only for the alignment are not kept, or `align` would change what a method is given.
-        keeps = recipe.keeps_landmarks and (recipe.landmarks or points is not None) and face.landmarks is not None
-        chunk.faces[row] = face.pixels
-        chunk.records[row] = hash_array(image), not face.found, face.landmarks if keeps else np.nan
+def prepare_rows(manifest: Manifest, recipe: Recipe, file: Path, first: int) -> Chunk:
+    """Write the faces into the file, from its row `first` on. Sending them to the parent would copy them five times."""
+    chunk, blank = Chunk(np.zeros(len(manifest), recipe.record_type), {}), np.zeros(recipe.face_shape, np.uint8)
+    with file.open("r+b", buffering=_BUFFER_BYTES) as stream:
+        stream.seek(first * blank.nbytes)
+        for row in range(len(manifest)):
+            try:
+                pixels, chunk.records[row] = _prepare(manifest, row, recipe)
+            except ImageError as error:
+                pixels, chunk.problems[row] = blank, str(error)
+            stream.write(np.ascontiguousarray(pixels).data)
     return chunk
+
+
+def _prepare(manifest: Manifest, row: int, recipe: Recipe) -> tuple[Pixels, tuple[int, bool, Points | float | None]]:
+    """The face and its record."""
+    image, points = source_image(manifest, row), _known(manifest.landmarks, row)
+    try:
+        face = extract_face(
+            image,
+            recipe.preprocessing,
+            cropped=bool(manifest.cropped),
+            box=_known(manifest.boxes, row),
+            points=points,
+            landmarks=recipe.landmarks,
+            landmark_model=recipe.landmark_model,
+        )
+    except ImageError as error:
+        raise ImageError(str(error) if manifest.paths is None else f"{manifest.paths[row]}: {error}") from None
+    # Points that dlib found only for the alignment are not kept, or `align` would change what a method is given.
+    keeps = recipe.keeps_landmarks and (recipe.landmarks or points is not None) and face.landmarks is not None
+    return face.pixels, (hash_array(image), not face.found, face.landmarks if keeps else np.nan)
 
 
 def _known(column: NDArray[np.float32] | None, row: int) -> NDArray[np.float32] | None:
