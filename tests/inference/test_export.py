@@ -24,8 +24,8 @@ from ferlab.inference.models import Trained
 from tests.faces.builders import needs_landmark_model, noise
 from tests.tiny import table, tiny
 
-RESIDUAL = "backbone=residual", "backbone.stem=8", "backbone.widths=[16]", "backbone.depths=[1]"
-RESIDUAL += "length=60steps", "augment=none"  # enough to tell faces apart
+RESIDUAL = "backbone=residual", "backbone.grid=12", "backbone.stem=8", "backbone.widths=[32,64]"
+RESIDUAL += "backbone.depths=[0,1]", "optimizer.lr=0.003", "length=60steps", "augment=none"  # tells faces apart
 FER_AM = "experiment=fer_am_small", "image_size=48", "length=1steps", "augment=none", "backbone.width=16"
 FACES = demo.read(subjects=14, images_per_subject=7)
 
@@ -83,7 +83,8 @@ def test_an_aligned_model_agrees(train):
     for row, (face, label) in enumerate(zip(FACES.pixels, FACES.labels, strict=True)):
         (folder := Path("own", FACES.classes[label])).mkdir(parents=True, exist_ok=True)
         Image.fromarray(face[..., 0]).save(folder / f"{row}.png")
-    result = train(*RESIDUAL, "dataset=folder", "dataset.root=own", "dataset.cropped=true", "preprocess.align=true")
+    own = "dataset=folder", "dataset.root=own", "dataset.cropped=true"
+    result = train("experiment=svm", *own, "preprocess.align=true")
     export("run/best.ckpt")
     rows = table(result)
     faces = ferlab.predict([next(Path("own").glob(f"*/{Path(id).name}.png")) for id in rows["id"]], "model.onnx")
