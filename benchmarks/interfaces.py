@@ -116,8 +116,8 @@ CASES = {
     "eval": Case(evaluate, USUAL_FACES, "faces, 15% scored in 14 conditions"),
     "sweep": Case(sweep, 2, "jobs of 630 faces"),
     "report": Case(report, 36, "runs", streams=False),
-    "predict photos": Case(predict_photos, 10, "of 640 x 480"),
-    "predict video": Case(predict_video, 3, "seconds"),
+    "predict photos": Case(predict_photos, 4, "of 640 x 480"),
+    "predict video": Case(predict_video, 2, "seconds"),
     "export": Case(export, USUAL_FACES, "faces, int8"),
     "api": Case(api, 630, "faces: train, load, predict"),
 }

@@ -1,11 +1,13 @@
 import numpy as np
 import pytest
+import torch
 from scipy import special, stats
 from scipy.spatial import distance
 from sklearn import metrics as sklearn
 
+from ferlab.evaluation import distributions
 from ferlab.evaluation.calibration import fit_temperature
-from ferlab.evaluation.distributions import distribution_scores
+from ferlab.evaluation.measures import distribution_scores
 from ferlab.evaluation.metrics import calibration_scores, label_scores, mean_over_folds
 
 
@@ -62,6 +64,14 @@ def test_distribution_scores_match_scipy():
     }
     expected = {name: np.mean(list(map(formula, true, predicted))) for name, formula in formulas.items()}
     assert distribution_scores(predicted, true) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("name", ["Chebyshev", "Clark", "Canberra", "Kl", "Cosine", "Intersection"])
+def test_each_torchmetric_averages_over_uneven_batches(name):
+    predicted, true, metric = guesses(0, 20)[0], guesses(1, 20)[0], getattr(distributions, name)()
+    for rows in (slice(3), slice(3, None)):
+        metric.update(torch.tensor(predicted[rows]), torch.tensor(true[rows]))
+    assert metric.compute().item() == pytest.approx(distribution_scores(predicted, true)[name.lower()])
 
 
 def test_zeros_on_both_sides_agree():

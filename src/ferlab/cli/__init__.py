@@ -1,6 +1,8 @@
 """The command line. This module imports nothing heavy, so that `ferlab --help` answers at once."""
 
 import argparse
+import atexit
+import gc
 import importlib
 import sys
 
@@ -45,5 +47,8 @@ def train() -> None:
 
 
 def _run(command: str, arguments: list[str]) -> None:
+    # Torch and Lightning load a million objects that never die. Walking them took a second at the start and at the end.
+    gc.set_threshold(*gc.get_threshold()[:2], 1000)
+    atexit.register(gc.freeze)
     with clean_exits():
         importlib.import_module(f"ferlab.cli.{command}_command").main(arguments)

@@ -1,6 +1,5 @@
 """`ferlab eval`: a checkpoint's scores on any data set, clean, occluded and corrupted."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 from textwrap import fill, indent
@@ -8,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from ferlab.cli.arguments import parse
 from ferlab.cli.compose import CONF, compose_plain
+from ferlab.cli.missing_data import refuse_missing_data
 
 if TYPE_CHECKING:
     from ferlab.runs.evaluation.config import EvalConfig
@@ -53,18 +53,17 @@ def main(arguments: list[str]) -> None:
 
 
 def compose_eval(overrides: Sequence[str], config_dir: Path | None = None) -> "EvalConfig":
+    plain = compose_plain(overrides, config_dir, "eval")
+    plain.get("dataset", {}).pop("prefers", None)  # it is about training
+
     from ferlab.parts import checked
     from ferlab.runs.evaluation.config import EvalConfig
 
-    plain = compose_plain(overrides, config_dir, "eval")
-    plain.get("dataset", {}).pop("prefers", None)  # it is about training
     return checked("", plain, EvalConfig)
 
 
 def _refuse_missing_files(config: "EvalConfig") -> None:
-    from ferlab.data.cache import open_manifest
     from ferlab.runs.evaluation.checkpoints import locate_checkpoints
 
     locate_checkpoints(config.checkpoint)
-    if config.dataset and not os.path.exists(str(config.dataset.get("root", "."))):
-        open_manifest(config.dataset)  # the reader says where to get it
+    refuse_missing_data(config.dataset or {})

@@ -1,62 +1,20 @@
 """`ferlab inspect`: what a run with the same arguments would read."""
 
-from collections.abc import Callable
-
-import numpy as np
-from numpy.typing import NDArray
-
 from ferlab.cli.arguments import parse
 from ferlab.cli.compose import compose_config
-from ferlab.console import out
-from ferlab.data.dataset import Dataset
-from ferlab.data.manifest import Indices, Strings
-from ferlab.errors import UserError
-from ferlab.parts import build
-from ferlab.reports.inspection import inspect_dataset
-from ferlab.runs.config import RunConfig
-from ferlab.runs.data import RunData
-from ferlab.runs.folder import OUTPUTS, folder_name
+from ferlab.cli.missing_data import refuse_missing_data
 
 
 def main(arguments: list[str]) -> None:
     options = parse("inspect", arguments, trains=False)
     config = compose_config(options.overrides, options.config_dir)
-    data = RunData(config)
-    refusal = None
-    try:
-        splits = _split_names(data)
-    except UserError as error:  # data that a run would refuse is the most worth looking at
-        splits, refusal = np.where(data.dataset.manifest.splits == "", "train", data.dataset.manifest.splits), error
-    page = (config.output_dir or OUTPUTS) / f"{folder_name('inspect', data.dataset.manifest.name)}.html"
-    inspect_dataset(data.dataset, splits, _augmenter(config, data.dataset), page)
+    refuse_missing_data(config.dataset, *config.train_on.values())
+
+    # Only now, so that those mistakes are refused without waiting for torch.
+    from ferlab.console import out
+    from ferlab.runs.inspection import inspect_run
+
+    page, refusal = inspect_run(config)
     if refusal:
         out.print(f"A run would refuse this as it is: {refusal}", style="yellow")
     out.print(f"Pictures: {page}")
-
-
-def _split_names(data: RunData) -> Strings:
-    names, splits = data.dataset.manifest.splits.copy(), data.splits.each
-    if len(splits) > 1:
-        for split in splits:
-            names[split.test] = f"fold {split.fold}"
-    else:
-        for name in ("train", "val", "test"):
-            names[getattr(splits[0], name)] = name
-    return names
-
-
-def _augmenter(config: RunConfig, dataset: Dataset) -> Callable[[Indices], NDArray[np.uint8]] | None:
-    if not config.augment or dataset.faces is None:
-        return None
-    from ferlab.data.batches import HostBatches, draw_epoch
-
-    augmentation, size = build("augment", config.augment), dataset.faces.shape[1]
-
-    def augment(rows: Indices) -> NDArray[np.uint8]:
-        draw = draw_epoch(
-            rows, augmentation, size=size, count=len(rows), balanced=False, seed=config.seed, epoch=rows[0]
-        )
-        shuffled = HostBatches(dataset, rows, augmentation).augmented(draw, slice(None)).faces.numpy()
-        return shuffled[draw.positions.argsort()]
-
-    return augment

@@ -4,8 +4,7 @@ Occluders and corruptions go onto a canvas: the face at the data set's own size 
 preprocessing then starts from that picture, so that every checkpoint, and every member of one, is shown the same.
 """
 
-from collections.abc import Iterator, Sequence
-from functools import reduce
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,7 +13,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from ferlab.data.dataset import Dataset, open_dataset
+from ferlab.data.dataset import Dataset, open_dataset, shared_rows
 from ferlab.data.manifest import Indices, Manifest
 from ferlab.data.points import Source, as_shares, open_with_landmarks, source_at_hand
 from ferlab.errors import UserError
@@ -22,7 +21,6 @@ from ferlab.evaluation.conditions import CLEAN, Condition
 from ferlab.evaluation.matching import require_shared_classes
 from ferlab.faces.preprocessing import Preprocessing
 from ferlab.recognizers import Recognizer
-from ferlab.recognizers.base import BATCH_SIZE
 
 CANVAS_SIZE = 224  # for a data set with no size of its own
 
@@ -64,12 +62,10 @@ class Bench:
             return open_dataset(manifest, plain, **options)
 
         wanted = dict.fromkeys(each for recognizer in recognizers for each in recognizer.preprocessings)
-        canvases = {align: canvas(align) for align in {each.align for each in wanted} or {False}}
-        clean = {each: open_dataset(manifest, each, **options) for each in wanted}
-        # A row can fail in one preparation alone, as when it cannot be aligned.
-        usable = reduce(set.intersection, (set(each.manifest.ids) for each in (*canvases.values(), *clean.values())))
-        self._canvases = {align: _only(dataset, usable) for align, dataset in canvases.items()}
-        self._clean = {each: _only(dataset, usable) for each, dataset in clean.items()}
+        aligns = {each.align for each in wanted} or {False}
+        opened = shared_rows([*map(canvas, aligns), *(open_dataset(manifest, each, **options) for each in wanted)])
+        self._canvases = dict(zip(aligns, opened, strict=False))
+        self._clean = dict(zip(wanted, opened[len(aligns) :], strict=True))
         self._shares = {align: as_shares(each) for align, each in self._canvases.items() if self.landmark_source}
         self.dataset = next(iter((self._clean or self._canvases).values()))
 
@@ -99,17 +95,9 @@ class Bench:
         return Shown(*map(np.stack, zip(*changed, strict=True)))
 
 
-def batches(rows: Indices) -> Iterator[Indices]:
-    return (rows[start : start + BATCH_SIZE] for start in range(0, len(rows), BATCH_SIZE))
-
-
 def _faces(dataset: Dataset, rows: Indices) -> NDArray[np.uint8]:
     assert dataset.faces is not None
     return dataset.faces[rows]
-
-
-def _only(dataset: Dataset, ids: set[str]) -> Dataset:
-    return dataset.take(np.flatnonzero([id in ids for id in dataset.manifest.ids]))
 
 
 def _require_same_kind(recognizer: Recognizer, manifest: Manifest) -> None:

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from ferlab.data.readers.subsets import Subset
 from ferlab.evaluation.conditions import CLEAN
-from ferlab.evaluation.distributions import distribution_scores
 from ferlab.evaluation.intervals import change_estimate, share_estimate
+from ferlab.evaluation.measures import distribution_scores
 from ferlab.evaluation.metrics import calibration_scores, label_scores
 from ferlab.evaluation.trials import Answers, Trials
 

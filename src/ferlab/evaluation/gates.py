@@ -14,9 +14,10 @@ import torch
 from numpy.typing import NDArray
 
 from ferlab.data.manifest import Indices
-from ferlab.evaluation.bench import Bench, batches
+from ferlab.evaluation.bench import Bench
 from ferlab.evaluation.conditions import CLEAN, Condition
 from ferlab.evaluation.intervals import mean_estimate
+from ferlab.evaluation.scoring import batches
 from ferlab.recognizers import Network
 
 REGION_SIDE = 6 / 28  # as a share of the face's: the paper's patch of its feature map

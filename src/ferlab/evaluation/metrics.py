@@ -1,4 +1,4 @@
-"""Scores, from probabilities and labels alone."""
+"""Scores, from probabilities and labels alone. Importing torchmetrics for them would double the start of an eval."""
 
 from collections.abc import Mapping, Sequence
 
@@ -7,7 +7,6 @@ import pandas as pd
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
-from torchmetrics.functional.classification import multiclass_calibration_error, multiclass_confusion_matrix
 
 from ferlab.data.manifest import Indices
 
@@ -28,16 +27,16 @@ def confusion_scores(confusion: Tensor) -> dict[str, float]:
 
 
 def label_scores(probabilities: Probabilities, labels: Indices) -> dict[str, float]:
-    predicted = torch.from_numpy(probabilities.argmax(1))
-    return confusion_scores(multiclass_confusion_matrix(predicted, torch.from_numpy(labels), probabilities.shape[1]))
+    classes = probabilities.shape[1]
+    pairs = np.ravel_multi_index((labels, probabilities.argmax(1)), (classes, classes))
+    return confusion_scores(torch.from_numpy(np.bincount(pairs, minlength=classes**2)).view(classes, classes))
 
 
 def calibration_scores(probabilities: Probabilities, labels: Indices) -> dict[str, float]:
     of_true_class = probabilities[np.arange(len(labels)), labels].clip(np.finfo(float).tiny)
-    error = multiclass_calibration_error(
-        torch.from_numpy(probabilities), torch.from_numpy(labels), probabilities.shape[1], CALIBRATION_BINS
-    )
-    return {"nll": float(-np.log(of_true_class).mean()), "ece": error.item()}
+    bins = reliability(probabilities, labels)
+    error = bins["share"] @ (bins["accuracy"] - bins["confidence"]).abs()
+    return {"nll": float(-np.log(of_true_class).mean()), "ece": float(error)}
 
 
 def reliability(probabilities: Probabilities, labels: Indices) -> pd.DataFrame:

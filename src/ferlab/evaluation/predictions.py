@@ -15,11 +15,10 @@ from numpy.typing import NDArray
 
 from ferlab.data.manifest import Manifest
 from ferlab.files import write_text
+from ferlab.formulas import FORMULA_START
 
 TEXT_COLUMNS = ("id", "split", "label", "prediction", "subject")
 RESERVED_COLUMNS = (*TEXT_COLUMNS, "fold", "kl", "condition")
-# A spreadsheet runs a cell that starts like a formula, unless an apostrophe stands before it.
-FORMULA_START = re.compile(r"^(?=[=+\-@\t\r'])")
 _APOSTROPHE = re.compile(r"^'")
 
 
@@ -34,7 +33,9 @@ def predictions_table(rows: Manifest, split: str, probabilities: NDArray[np.floa
     if any(rows.subjects):
         table["subject"] = rows.subjects
     if rows.distributions is not None:
-        table["kl"] = _divergences(probabilities, rows.distributions)
+        from ferlab.evaluation.measures import per_row  # here, so that reading the table needs no torch
+
+        table["kl"] = per_row("kl", probabilities, rows.distributions).numpy()
     return table
 
 
@@ -59,11 +60,3 @@ def read_predictions(path: Path, columns: Collection[str] | None = None) -> pd.D
 def _substitute(table: pd.DataFrame, pattern: re.Pattern[str], text: str) -> pd.DataFrame:
     cells = {name: table[name].str.replace(pattern, text, regex=True) for name in TEXT_COLUMNS if name in table}
     return table.assign(**cells).rename(columns=lambda name: pattern.sub(text, name))
-
-
-def _divergences(predicted: NDArray[np.float64], true: NDArray[np.float64]) -> NDArray[np.float64]:
-    import torch  # here, so that reading the table needs none
-
-    from ferlab.evaluation.distributions import TINY, Kl
-
-    return Kl().per_row(torch.tensor(predicted).clamp_min(TINY), torch.tensor(true).clamp_min(TINY)).numpy()

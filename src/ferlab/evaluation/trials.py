@@ -13,12 +13,13 @@ from scipy.special import softmax
 from ferlab.console import err
 from ferlab.data.manifest import Indices
 from ferlab.errors import UserError
-from ferlab.evaluation.bench import Bench, batches
+from ferlab.evaluation.bench import Bench
 from ferlab.evaluation.conditions import CLEAN, Condition
 from ferlab.evaluation.exposure import Choice, Exposure
 from ferlab.evaluation.matching import in_own_classes
 from ferlab.evaluation.metrics import Probabilities
 from ferlab.evaluation.predictions import predictions_table
+from ferlab.evaluation.scoring import batches
 from ferlab.recognizers import Recognizer
 from ferlab.recognizers.checkpoint import Checkpoint
 
