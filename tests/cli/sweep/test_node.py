@@ -157,3 +157,15 @@ def test_a_killed_sweep_takes_its_jobs_with_it(tmp_path):
     sweep.kill()
     sweep.wait()
     until(lambda: not processes_in(folder), 30)
+
+
+@on_linux
+def test_a_killed_sweep_leaves_no_idle_worker(tmp_path):
+    (folder := tmp_path / "apart").mkdir()
+    script = (
+        "import os, ferlab.cli.sweep.launcher as launcher;"
+        "launcher.Launcher([], None).run_here(print, 2, 2);"
+        "os.kill(os.getpid(), 9)"
+    )
+    assert subprocess.run([sys.executable, "-c", script], cwd=folder).returncode == -signal.SIGKILL
+    until(lambda: not processes_in(folder), 30)

@@ -6,8 +6,8 @@ import tempfile
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import partial
-from multiprocessing.connection import Client, Connection, Listener
+from functools import cache, partial
+from multiprocessing.connection import Client, Connection, Listener, Pipe, wait
 from pathlib import Path
 from typing import Any
 
@@ -51,6 +51,8 @@ class Launcher:
         with composing(overrides, self._config_dir, "sweep") as config:
             context = HydraContext(GlobalHydra.instance().config_loader(), Callbacks())
             launcher = Plugins.instance().instantiate_launcher(context, task, config)
+        if hasattr(launcher, "joblib"):  # the arguments of its joblib.Parallel
+            launcher.joblib |= {"initializer": _end_with_sweep, "initargs": _lifeline()[:1]}
         return partial(launcher.launch, [[f"+job={number}"] for number in range(count)], initial_job_idx=0)
 
     def run_here(self, run: Callable[[int], None], count: int, at_once: int) -> None:
@@ -69,12 +71,24 @@ class Launcher:
 def _ask(address: str, key: bytes, config: DictConfig) -> None:
     with Client(address, authkey=key) as connection:
         connection.send(config.job)
-        try:
-            error = connection.recv()
-        except EOFError:  # the sweep was killed, and joblib's worker would linger for minutes
-            os._exit(1)
-    if error:
-        raise error
+        if error := connection.recv():
+            raise error
+
+
+@cache
+def _lifeline() -> tuple[Connection, Connection]:
+    """Nothing is ever sent: the pipe closes when this process ends, even by `kill -9`."""
+    return Pipe(duplex=False)
+
+
+def _end_with_sweep(lifeline: Connection) -> None:
+    """In each of joblib's workers, which would otherwise wait five minutes for more work."""
+
+    def watch() -> None:
+        wait([lifeline])
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _serve(listener: Listener, run: Callable[[int], None]) -> None:
