@@ -1,4 +1,4 @@
-"""Writing that a kill or a full disk cannot leave half done."""
+"""Writing that a kill or a full disk cannot leave half done, and reading it back."""
 
 import json
 import os
@@ -6,6 +6,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
+
+from ferlab.errors import UserError
+
+
+class Unreadable(UserError, ValueError):
+    """A file that is not JSON. A caller that can do without it catches ValueError."""
 
 
 @contextmanager
@@ -35,4 +41,7 @@ def write_json(path: Path, value: Any) -> None:
 
 
 def read_json(path: Path) -> Any:
-    return json.loads(path.read_bytes())
+    try:
+        return json.loads(path.read_bytes())
+    except (ValueError, RecursionError):
+        raise Unreadable(f"{path} is damaged, or not ferlab's. Restore or delete it, and repeat the command.") from None

@@ -1,5 +1,9 @@
 import os
+import pickle
+import shutil
 import sys
+from collections import OrderedDict
+from pathlib import Path
 
 import pytest
 import torch
@@ -7,10 +11,13 @@ import torch
 import ferlab
 from ferlab import UserError
 
+STORED = Path(__file__).parents[1] / "released/format_1/broken/best.ckpt"
+MAKES_A_FOLDER = {"_target_": "os.makedirs", "name": "ran"}
+
 
 @pytest.fixture
-def best(train):
-    return train().folder / "best.ckpt"
+def best(tmp_path):
+    return shutil.copy(STORED, tmp_path / "best.ckpt")
 
 
 def rewritten(path, change):
@@ -20,22 +27,49 @@ def rewritten(path, change):
     return path
 
 
+def with_backbone(spec):
+    return lambda path: rewritten(path, lambda header: header["recognizer"].update(backbone=spec))
+
+
+def flip_a_bit(path):
+    content = bytearray(path.read_bytes())
+    rows = torch.load(path, weights_only=True)["ferlab"]["provenance"]["trained_rows"]
+    content[content.index(rows.numpy().tobytes())] ^= 1
+    path.write_bytes(content)
+
+
 class MakesAFolder:
     def __reduce__(self):
         return os.mkdir, ("ran",)
 
 
-def test_other_files_are_refused_and_never_run(best, tmp_path):
-    whole = best.read_bytes()
-    for write in (
-        lambda: best.write_bytes(whole[: len(whole) // 2]),
-        lambda: best.write_bytes(b""),
-        lambda: torch.save({"state_dict": {}}, best),
-        lambda: torch.save(MakesAFolder(), best),
-    ):
-        write()
-        with pytest.raises(UserError, match="not a ferlab checkpoint"):
-            ferlab.load(best)
+SPOILERS = {
+    "cut short": lambda path: path.write_bytes(path.read_bytes()[:-100]),
+    "empty": lambda path: path.write_bytes(b""),
+    "one bit flipped": flip_a_bit,
+    "another project's": lambda path: torch.save({"state_dict": {}}, path),
+    "a bare tensor": lambda path: torch.save(torch.zeros(3), path),
+    "a pickle that calls a function": lambda path: torch.save(MakesAFolder(), path),
+    "the same without torch": lambda path: path.write_bytes(pickle.dumps(MakesAFolder())),
+    "a header alone": lambda path: torch.save({"ferlab": {"format": 1}}, path),
+    "no provenance": lambda path: rewritten(path, lambda header: header["provenance"].update(trained_rows="all")),
+    "no model": lambda path: rewritten(path, lambda header: header.update(recognizer=[])),
+    "a backbone alone": lambda path: rewritten(
+        path, lambda header: header.update(recognizer={"_target_": "ferlab.backbones.MiniXception", "channels": 1})
+    ),
+    "other weights": with_backbone({"_target_": "ferlab.backbones.MiniXception"}),
+    "a function as a part": with_backbone(MAKES_A_FOLDER),
+    "the same under a key of bytes": with_backbone({key.encode(): value for key, value in MAKES_A_FOLDER.items()}),
+    "the same in another mapping": with_backbone(OrderedDict(MAKES_A_FOLDER)),
+}
+
+
+@pytest.mark.parametrize("spoiler", SPOILERS)
+def test_other_files_are_refused_and_never_run(best, tmp_path, spoiler):
+    ferlab.load(best)
+    SPOILERS[spoiler](best)
+    with pytest.raises(UserError, match=r"best\.ckpt"):
+        ferlab.load(best)
     assert not (tmp_path / "ran").exists()
 
 
@@ -45,10 +79,8 @@ def test_other_files_are_refused_and_never_run(best, tmp_path):
 def test_a_checkpoint_names_only_imported_parts_of_models(best, tmp_path, monkeypatch, target, message):
     (tmp_path / "unimported.py").write_text("")
     monkeypatch.syspath_prepend(tmp_path)
-    rewritten(best, lambda header: header["recognizer"].update(backbone={"_target_": target, "path": "ran"}))
     with pytest.raises(UserError, match=message):
-        ferlab.load(best)
-    assert not (tmp_path / "ran").exists()
+        ferlab.load(with_backbone({"_target_": target})(best))
     assert "unimported" not in sys.modules
 
 

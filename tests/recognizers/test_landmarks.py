@@ -47,6 +47,16 @@ def test_landmarks_stay_on_their_pixels_in_every_view_and_are_paired_anew_in_a_m
     torch.testing.assert_close(model.gates(faces, points)[1], points)
 
 
+def test_landmarks_follow_the_zoomed_views():
+    model, (_, points) = network(views="zoom"), marked()
+    ramp = (torch.arange(24)[:, None] * 3 + torch.arange(24) * 7).expand(2, 24, 24)[..., None].byte()
+    model(ramp, points, tta=True)
+    whole, *corners = model.backbone.seen[-10:-5]
+    torch.testing.assert_close(
+        torch.stack(corners) * 255, whole.expand(4, -1, -1) * 255, atol=5, rtol=0
+    )  # half a pixel
+
+
 def test_the_template_takes_the_place_of_landmarks():
     model, (faces, _) = network(crop=20, template=True), marked()
     assert not Network(**{key: value for key, value in model.spec.items() if key != "_target_"}).uses_landmarks

@@ -95,3 +95,18 @@ def test_predict_takes_pil_images_and_tells_one_face_from_a_list():
     assert model.predict([Image.fromarray(face)]) == model.predict([face])
     with pytest.raises(UserError, match="list of faces"):
         model.predict(face)
+
+
+def test_zoom_is_the_whole_face_and_four_enlarged_corners_with_their_mirrors():
+    model, seen = network("zoom", crop=20), []
+    model.backbone.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0]))
+    faces = torch.randint(256, (2, 20, 20, 1), dtype=torch.uint8)
+    logits = model(faces, tta=True)
+    images = faces.permute(0, 3, 1, 2).float()
+    corners = [images[..., top : top + 18, left : left + 18] for left in (0, 2) for top in (0, 2)]
+    views = [images, *(torch.nn.functional.interpolate(corner, 20, mode="bilinear") for corner in corners)]
+    views = torch.stack(views + [view.flip(3) for view in views])
+    inner = np.s_[..., 1:-1, 1:-1]  # at its edge, a crop lacks the neighbours that a warp has
+    torch.testing.assert_close(torch.stack(seen)[inner] * 255, views[inner], atol=1, rtol=0)
+    each = [model(view.permute(0, 2, 3, 1) * 255) for view in list(seen)]
+    torch.testing.assert_close(logits, torch.stack(each).mean(0))

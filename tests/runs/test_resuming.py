@@ -85,6 +85,7 @@ def test_signals_to_a_real_process(train, tmp_path):
         errors = process.communicate()[1]
         assert process.returncode == status
         assert "Traceback" not in errors
+        assert ("same command continues" in errors) == (status > 0)
     assert_same_outcome(train("length=40epochs"), train("length=40epochs", folder="unbroken"))
 
 

@@ -10,6 +10,7 @@ from typing import NoReturn
 from ferlab.errors import UserError
 
 RESUME = "The same command continues where this one stopped."
+DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class Stopped(BaseException):
@@ -19,8 +20,8 @@ class Stopped(BaseException):
 def explain(error: UserError | OSError) -> str:
     if isinstance(error, UserError):
         return str(error)
-    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-        return f"The disk is full ({error.strerror}). Free some space. {RESUME}"
+    if error.errno in DISK_FULL:
+        return f"The disk is full ({error.strerror}). Free some space."
     return f"{error.filename}: {error.strerror}." if error.filename else str(error)
 
 
@@ -38,8 +39,23 @@ def clean_exits() -> Iterator[None]:
         yield
     except BaseException as error:
         if received:  # whatever a library has made of the exception on its way up
-            print(f"\nStopped by {signal.Signals(received[0]).name}. {RESUME}", file=sys.stderr)
+            print(f"\nStopped by {signal.Signals(received[0]).name}.{_advice(error)}", file=sys.stderr)
             sys.exit(128 + received[0])
         if isinstance(error, UserError | OSError):
-            sys.exit(f"Error: {explain(error)}")
+            sys.exit(f"Error: {explain(error)}{_advice(error)}")
         raise
+
+
+@contextmanager
+def resumable() -> Iterator[None]:
+    """Around work that is kept as it goes, so that a signal or a full disk ends with that advice."""
+    try:
+        yield
+    except BaseException as error:
+        if isinstance(error, Stopped) or (isinstance(error, OSError) and error.errno in DISK_FULL):
+            error.add_note(RESUME)
+        raise
+
+
+def _advice(error: BaseException) -> str:
+    return f" {RESUME}" * (RESUME in getattr(error, "__notes__", ()))

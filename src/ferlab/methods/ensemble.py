@@ -32,9 +32,8 @@ class Ensemble(pl.LightningModule):
         self.fusion, self.rule = fusion, rule
 
     def training_step(self, batch: tuple[Tensor, Tensor, Tensor]) -> Tensor:
-        probabilities, targets, class_weights = (
-            batch  # of every validation row: (rows, members, classes), (rows, classes)
-        )
+        """The batch is every validation row: (rows, members, classes) and (rows, classes)."""
+        probabilities, targets, class_weights = batch
         weighted = F.cross_entropy(self.fusion(probabilities, "weighted"), targets, class_weights)
         learned = F.cross_entropy(self.fusion(probabilities, "learned"), targets, class_weights)
         prior = parameters_to_vector(self.fusion.combiner.parameters()).square().sum() * PRIOR_PRECISION / 2

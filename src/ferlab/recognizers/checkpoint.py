@@ -2,12 +2,13 @@
 
     {"ferlab": {"format": 1, "recognizer": spec, "provenance": {...}}, "state_dict": {"recognizer.*": ..., ...}}
 
-last.ckpt has Lightning's training state beside these two keys.
+last.ckpt has Lightning's training state beside these two keys, and the name of the stage that wrote it.
 """
 
 import io
-import sys
-from collections.abc import Iterator, Mapping
+import warnings
+import zipfile
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,12 +17,11 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from ferlab.backbones import Backbone
 from ferlab.errors import UserError, first_line
 from ferlab.files import replacing
-from ferlab.losses import Head
 from ferlab.parts import build
 from ferlab.recognizers.base import Recognizer
+from ferlab.recognizers.specs import refuse_code
 
 FORMAT = 1
 PREFIX = "recognizer."
@@ -66,11 +66,18 @@ def write_tensors(path: Path, content: Mapping[str, Any]) -> None:
 def read_checkpoint(path: Path) -> dict[str, Any]:
     if not path.is_file():
         raise UserError(f"{path} is not a file. A run's checkpoint is best.ckpt in its folder.")
-    try:
-        content = torch.load(path, map_location="cpu", weights_only=True)
-        version = content["ferlab"]["format"]
-    except Exception:  # what pickle and zip raise on foreign bytes has no common base
-        raise UserError(f"{path} is not a ferlab checkpoint, or is cut short. Copy or train it again.") from None
+    with path.open("rb") as file:
+        try:
+            if zipfile.ZipFile(file).testzip():  # torch writes these checksums, and never reads them
+                raise zipfile.BadZipFile
+            file.seek(0)
+            with warnings.catch_warnings(action="ignore"):  # advice on loading foreign files in unsafe ways
+                content = torch.load(file, map_location="cpu", weights_only=True)
+                version = int(content["ferlab"]["format"])
+        except Exception:  # what pickle and zip raise on foreign bytes has no common base
+            raise UserError(
+                f"{path} is not a ferlab checkpoint, or is damaged or cut short. Copy or train it again."
+            ) from None
     if version != FORMAT:
         raise UserError(f"{path} has checkpoint format {version}, and this ferlab reads {FORMAT}. Upgrade ferlab.")
     return content
@@ -78,58 +85,26 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
 
 def load_checkpoint(path: Path) -> Checkpoint:
     content = read_checkpoint(path)
-    spec = content["ferlab"]["recognizer"]
-    for target in _targets(spec):
-        _refuse_code(path, target)
-    with torch.random.fork_rng(devices=[]):  # building draws start weights, which must not move the caller's seed
-        recognizer = build("recognizer", spec)
-    weights = {
-        key.removeprefix(PREFIX): value for key, value in content["state_dict"].items() if key.startswith(PREFIX)
-    }
     try:
-        recognizer.load_state_dict(weights)
-    except RuntimeError as error:
+        refuse_code(path, content["ferlab"]["recognizer"])
+    except (KeyError, TypeError, RecursionError):
+        raise UserError(f"{path} does not describe its model in plain values. Do not use this file.") from None
+    try:
+        return Checkpoint(_recognizer(content), _provenance(content["ferlab"]["provenance"]))
+    except Exception as error:  # a part's constructor may raise anything on settings that it never wrote
         raise UserError(f"{path} does not fit today's code of its network: {first_line(error)}") from None
-    provenance: dict[str, Any] = {
-        name: value.numpy() if isinstance(value, torch.Tensor) else value
-        for name, value in content["ferlab"]["provenance"].items()
-    }
-    return Checkpoint(recognizer.eval(), Provenance(**provenance))
 
 
-def _targets(value: Any) -> Iterator[str]:
-    if isinstance(value, Mapping):
-        if "_target_" in value:
-            yield str(value["_target_"])
-        value = list(value.values())
-    if isinstance(value, list | tuple):
-        for item in value:
-            yield from _targets(item)
+def _recognizer(content: dict[str, Any]) -> Recognizer:
+    with torch.random.fork_rng(devices=[]):  # building draws start weights, which must not move the caller's seed
+        recognizer = build("recognizer", content["ferlab"]["recognizer"])
+    if not isinstance(recognizer, Recognizer):
+        raise TypeError(f"{type(recognizer).__name__} is only a part of a model.")
+    weights = content["state_dict"].items()
+    recognizer.load_state_dict({key.removeprefix(PREFIX): value for key, value in weights if key.startswith(PREFIX)})
+    return recognizer.eval()
 
 
-def require_storable(recognizer: Recognizer) -> None:
-    """Before training, refuse a model whose checkpoint would not open again."""
-    for target in _targets(recognizer.spec):
-        if not _is_model_part(target):
-            raise UserError(
-                f"{target} cannot go into a checkpoint. Name, as module.Class, a subclass of "
-                "ferlab.backbones.Backbone for a backbone, or of ferlab.losses.Head for a head."
-            )
-
-
-def _is_model_part(target: str) -> bool:
-    module, _, name = target.rpartition(".")
-    part = vars(sys.modules[module]).get(name) if module in sys.modules else None
-    return isinstance(part, type) and issubclass(part, Recognizer | Backbone | Head)
-
-
-def _refuse_code(path: Path, target: str) -> None:
-    """A checkpoint may name the parts of a model that are already imported, and nothing else."""
-    module = target.rpartition(".")[0]
-    if module not in sys.modules:
-        raise UserError(
-            f"{path} needs {target}, and opening a checkpoint never imports code. "
-            f"If you trust it, `import {module}` first."
-        )
-    if not _is_model_part(target):
-        raise UserError(f"{path} names {target}, which is not part of a model. Do not use this file.")
+def _provenance(stored: dict[str, Any]) -> Provenance:
+    keys = {name: stored[name].numpy() for name in ("trained_rows", "trained_images", "validated_rows")}
+    return Provenance(**stored | keys)

@@ -9,11 +9,13 @@ import torch
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
 from ferlab.console import err
-from ferlab.recognizers.checkpoint import Checkpoint
+from ferlab.errors import UserError
+from ferlab.recognizers.checkpoint import Checkpoint, read_checkpoint
 from ferlab.runs.folder import BEST, LAST
+from ferlab.runs.plan import Plan
 from ferlab.runs.stage import Stage
-from ferlab.runs.trainers import Plan
 
+TRAINING_STATE = {"global_step", "state_dict", "optimizer_states", "lr_schedulers", "loops", "callbacks", "schedule"}
 WARMUP_STEPS = 3
 LINES_WITHOUT_TERMINAL = 10
 
@@ -30,6 +32,21 @@ class Keeper(pl.Callback):
         self.history: list[dict[str, float]] = []
         self.best_step = 0
         self.best_buffers: dict[str, torch.Tensor] = {}  # the loss's own state, such as class centres
+
+    def earlier_step(self) -> int:
+        """Where an earlier attempt got to, or 0. Lightning itself would go on from any file whose tensors fit."""
+        last = self.stage.folder / LAST
+        if not last.exists():
+            return 0
+        try:
+            read_checkpoint(self.stage.folder / BEST)
+            state = read_checkpoint(last)
+            own = state.get("stage", self._mark()) == self._mark()  # format 1 may lack it
+            if not (own and set(state) >= TRAINING_STATE):
+                raise UserError(f"{last} does not hold this run's training state.")
+        except UserError as error:
+            raise UserError(f"{error}\nTo train this part from its start, delete {last}.") from None
+        return state["global_step"]
 
     def on_train_batch_start(self, trainer: pl.Trainer, *_: Any) -> None:
         if trainer.global_step + 1 == self.plan.steps:
@@ -51,13 +68,16 @@ class Keeper(pl.Callback):
         trainer.save_checkpoint(self.stage.folder / LAST, weights_only=False)
 
     def on_save_checkpoint(self, trainer: pl.Trainer, module: pl.LightningModule, checkpoint: dict[str, Any]) -> None:
-        checkpoint.update(self.checkpoint.header())
+        checkpoint.update(self.checkpoint.header(), stage=self._mark())
 
     def state_dict(self) -> dict[str, Any]:
         return {"history": self.history, "best_step": self.best_step, "best_buffers": self.best_buffers}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
+
+    def _mark(self) -> str:
+        return f"{self.stage.identity}/{self.stage.name}"
 
     def _merit(self, row: dict[str, float]) -> tuple[float, ...]:
         if self.select is None:

@@ -50,7 +50,7 @@ class RunData:
     @cached_property
     def splits(self) -> Splits:
         splits = make_splits(self.dataset, self._config.split_protocol())
-        self.notices += splits.notices
+        self.notices += splits.notices + _untrained_classes(self.dataset.manifest, splits)
         return splits
 
     def open(self, preprocessing: Preprocessing) -> Dataset:
@@ -108,6 +108,22 @@ def _needs_landmarks(config: RunConfig) -> bool:
         or any(getattr(backbone, "uses_landmarks", False) for backbone in backbones)
         or any(borrow(path, config.fold or 0).recognizer.uses_landmarks for path in config.checkpoints)
     )
+
+
+def _untrained_classes(manifest: Manifest, splits: Splits) -> list[str]:
+    """A notice, if held-out rows have a class that their training rows lack."""
+    untrained: set[int] = set()
+    for split in splits.each:
+        trained = set(manifest.labels[split.train])
+        if len(trained) < 2:
+            raise UserError(
+                f"Once rows are held out, {manifest.name} has only {manifest.classes[min(trained)]} left to train on. "
+                "Add images or subjects to the other classes."
+            )
+        untrained |= set(manifest.labels[np.union1d(split.val, split.test)]) - trained
+    names = ", ".join(manifest.classes[label] for label in sorted(untrained))
+    where = " in some folds" * (len(splits.each) > 1)
+    return [f"No training row{where} is labelled {names}. Held-out rows that are still count."] if untrained else []
 
 
 def _as_split(dataset: Dataset, split: str) -> Dataset:

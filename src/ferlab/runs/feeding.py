@@ -10,7 +10,7 @@ from ferlab.data.augment import Augmentation
 from ferlab.data.batches import Batch, Epoch, HostBatches, ResidentBatches, draw_epoch
 from ferlab.data.dataset import Dataset
 from ferlab.data.manifest import Indices
-from ferlab.runs.trainers import Plan
+from ferlab.runs.plan import Plan
 
 RESIDENT_SHARE = 0.1  # of a card's memory; the rest is for the network, and for a sweep's other jobs
 MOST_WORKERS = 8

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,11 +18,17 @@ METRICS, PREDICTIONS, HISTORY = "metrics.json", "predictions.csv", "history.csv"
 OUTPUTS = Path("outputs")
 # What a run would write over.
 OWN_FILES = (CONFIG, REPORT, BEST, LAST, METRICS, PREDICTIONS, HISTORY, "fold_0")
+RECORD_TYPES = {"finished": bool, "command": str, "code": list, "notices": list, "settings": dict}
 
 
 def folder_name(*words: str) -> str:
     """Without the equals signs and commas that would break a later `checkpoint=` override."""
     return re.sub(r"[^\w.-]+", "_", "-".join(words))
+
+
+def best_checkpoints(folder: Path) -> list[Path]:
+    """A run's own, or each fold's."""
+    return sorted([*folder.glob(BEST), *folder.glob(f"fold_*/{BEST}")])
 
 
 @contextmanager
@@ -43,18 +49,23 @@ def owning(folder: Path, settings: Mapping[str, Any]) -> Iterator[dict[str, Any]
         lock.release()
 
 
+def read_record(folder: Path) -> dict[str, Any]:
+    with suppress(ValueError, KeyError, TypeError):
+        record = read_json(folder / RECORD)
+        if (version := record["format"]) != FORMAT and "identity" in record:
+            raise UserError(f"{folder} has run format {version}, and this ferlab reads {FORMAT}. Upgrade ferlab.")
+        if all(isinstance(record[key], kind) for key, kind in RECORD_TYPES.items()) and record["code"]:
+            return record
+    raise UserError(f"{folder / RECORD} is damaged, or not ferlab's. Restore it, or use another folder.")
+
+
 def earlier_record(folder: Path, settings: Mapping[str, Any]) -> dict[str, Any]:
     if not (folder / RECORD).exists():
         if taken := [name for name in OWN_FILES if (folder / name).exists()]:
             raise UserError(f"{folder} is not a run's folder, yet it has a {taken[0]}. Name another output_dir.")
         return {}
-    try:
-        record = read_json(folder / RECORD)
-        version, earlier = record["format"], record["settings"]
-    except (ValueError, KeyError, TypeError):
-        raise UserError(f"{folder / RECORD} is not ferlab's. Name another output_dir.") from None
-    if version != FORMAT:
-        raise UserError(f"{folder} has run format {version}, and this ferlab reads {FORMAT}. Upgrade ferlab.")
+    record = read_record(folder)
+    earlier = record["settings"]
     if earlier == settings:
         return record
     if not record["finished"] and not any(path for kept in ("*.ckpt", METRICS) for path in folder.rglob(kept)):

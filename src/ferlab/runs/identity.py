@@ -15,11 +15,13 @@ from ferlab.data.cache.code import code_digest
 from ferlab.errors import UserError
 from ferlab.parts import prepare
 from ferlab.runs.config import RunConfig
-from ferlab.runs.folder import BEST
-from ferlab.runs.trainers import Length, result_affecting
+from ferlab.runs.data import RunData
+from ferlab.runs.folder import best_checkpoints
+from ferlab.runs.plan import Length
+from ferlab.runs.trainer_arguments import result_affecting
 
 PACKAGE = Path(__file__).parents[1]
-# Skipped rows show in the fingerprint.
+# Skipped rows show in the fingerprint, and `data_settings` adds the landmark model where it is used.
 INCIDENTAL = {"logger", "output_dir", "workers", "landmark_model", "skip_bad", "score_test"}
 DATA_KEYS = ("dataset", "train_on")
 _PINNED_HASHES: list[str] = []
@@ -30,10 +32,16 @@ def settings_of(config: RunConfig) -> dict[str, Any]:
     settings = config.model_dump(exclude=INCIDENTAL if config.protocol == "paper" else INCIDENTAL | {"paper"})
     settings["length"] = [str(length) for length in Length.limits(config)]
     settings["trainer"] = result_affecting(config.trainer)
-    if config.preprocess.align:
-        settings["landmark_model"] = config.landmark_model
     # Without the nulls, so that a later release can add a setting, null by default, and still resume this run.
     return {key: value for key, value in _flatten("", settings) if value is not None}
+
+
+def data_settings(config: RunConfig, data: RunData) -> dict[str, Any]:
+    """The part of a run's settings that is known only once its data is open."""
+    settings = {"image_size": data.preprocessing.size, "data fingerprint": data.dataset.fingerprint}
+    if config.landmark_model and (config.preprocess.align or data.landmark_source == "dlib"):
+        settings |= dict(_flatten("landmark_model", config.landmark_model.expanduser()))
+    return settings
 
 
 def digest(value: Any) -> str:
@@ -76,7 +84,7 @@ def _flatten(key: str, value: Any) -> Iterator[tuple[str, Any]]:
     elif not isinstance(value, Path):
         yield key, value
     elif not key.startswith(DATA_KEYS):  # start weights and the like count by content, and data by its fingerprint
-        files = [value] if value.is_file() else sorted([*value.glob(BEST), *value.glob(f"fold_*/{BEST}")])
+        files = [value] if value.is_file() else best_checkpoints(value)
         if not files:
             raise UserError(f"{key}: {value} is neither a file nor the folder of a finished run.")
         yield key, digest([_file_hash(path) for path in files])

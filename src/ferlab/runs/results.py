@@ -59,11 +59,9 @@ def merge_folds(folder: Path, folds: Sequence[Path], labels: Mapping[str, Any]) 
     write_predictions(folder / PREDICTIONS, predictions[predictions["split"] == ("test" if tested else "val")])
     if (folds[0] / HISTORY).exists():
         _write_history(folder, pd.concat(pd.read_csv(fold / HISTORY) for fold in folds))
-    for exhibit in (
-        folds[0] / name for name in EXHIBITS
-    ):  # each fold is a model of its own: the report shows the first
-        if exhibit.exists():
-            with replacing(folder / exhibit.name) as file:
+    for name in EXHIBITS:  # each fold is a model of its own: the report shows the first
+        if (exhibit := folds[0] / name).exists():
+            with replacing(folder / name) as file:
                 file.write(exhibit.read_bytes())
 
     def is_figure(key: str) -> bool:

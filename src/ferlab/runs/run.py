@@ -9,8 +9,10 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from pytorch_lightning.loggers import Logger
 
 from ferlab.console import err
+from ferlab.data.splits import Split
 from ferlab.errors import UserError
 from ferlab.evaluation.predictions import RESERVED_COLUMNS
 from ferlab.files import read_json, write_json, write_text
@@ -19,12 +21,13 @@ from ferlab.runs import hardware
 from ferlab.runs.config import RunConfig
 from ferlab.runs.data import RunData
 from ferlab.runs.folder import CONFIG, FORMAT, METRICS, OUTPUTS, RECORD, folder_name, owning
-from ferlab.runs.identity import code_hash, digest, settings_of
+from ferlab.runs.identity import code_hash, data_settings, digest, settings_of
 from ferlab.runs.procedures import procedure_for
 from ferlab.runs.results import has_results, merge_folds, write_results
 from ferlab.runs.stage import Stage
 from ferlab.runs.tracking import tracking, under_agent
-from ferlab.runs.trainers import device_of, make_trainer, precision_of
+from ferlab.runs.trainer_arguments import device_of, precision_of
+from ferlab.runs.trainers import make_trainer
 
 
 @dataclass(frozen=True)
@@ -50,9 +53,9 @@ class Job:
         dataset = self.data.dataset
         if clashes := set(dataset.manifest.classes).intersection(RESERVED_COLUMNS):
             raise UserError(f"A class cannot be called {min(clashes)!r}, a column of predictions.csv. Rename it.")
-        self.procedure.check(Stage.of(config, self.data, self.data.splits.each[0], Path()))
-        self.settings = settings | {"image_size": self.data.preprocessing.size, "data fingerprint": dataset.fingerprint}
+        self.settings = settings | data_settings(config, self.data)
         self.identity, self.code = digest(self.settings), code_hash(settings)
+        self.procedure.check(self._stage(self.data.splits.each[0], Path()))
 
     @property
     def words(self) -> list[str]:
@@ -89,13 +92,26 @@ class Job:
         err.print(f"{self.words[0]}{synthetic}: {sizes}{folds}. {record['facts']['hardware']}. Folder: {folder}")
         hardware.keep_freed_memory()
         with tracking(self.config, folder, record) as logger:
-            stages = [Stage.of(self.config, self.data, split, folder, logger) for split in splits]
+            stages = [self._stage(split, folder, logger) for split in splits]
             for stage, split in zip(stages, splits, strict=True):
                 if not has_results(stage.folder, on_test=self.config.score_test):
                     write_results(stage, split, self.procedure.fit(stage), labels)
             if len(stages) > 1:
                 merge_folds(folder, [stage.folder for stage in stages], labels)
             write_report(folder)
+
+    def _stage(self, split: Split, folder: Path, logger: Logger | None = None) -> Stage:
+        stage = Stage(
+            config=self.config,
+            data=self.data,
+            identity=self.identity,
+            train=split.train,
+            val=split.val,
+            folder=folder,
+            fold=split.fold,
+            logger=logger,
+        )
+        return stage.within(f"fold_{split.fold}") if len(self.data.splits.each) > 1 else stage
 
     def _labels(self) -> dict[str, Any]:
         """What stands beside the figures in metrics.json, so that none is quoted without its conditions."""

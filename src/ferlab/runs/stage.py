@@ -12,14 +12,13 @@ from pytorch_lightning.loggers import Logger
 
 from ferlab.data.dataset import Dataset
 from ferlab.data.manifest import Indices
-from ferlab.data.splits import Split
 from ferlab.evaluation.metrics import Probabilities
 from ferlab.evaluation.scoring import Inputs, apply
 from ferlab.recognizers import Recognizer
 from ferlab.recognizers.checkpoint import Checkpoint, Provenance
 from ferlab.runs.config import RunConfig
 from ferlab.runs.data import RunData
-from ferlab.runs.trainers import device_of
+from ferlab.runs.trainer_arguments import device_of
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,19 +27,13 @@ class Stage:
 
     config: RunConfig
     data: RunData
+    identity: str  # the run's
     train: Indices
     val: Indices
     folder: Path
     fold: int | None = None
     name: str = ""
     logger: Logger | None = None
-
-    @classmethod
-    def of(cls, config: RunConfig, data: RunData, split: Split, folder: Path, logger: Logger | None = None) -> Self:
-        stage = cls(
-            config=config, data=data, train=split.train, val=split.val, folder=folder, fold=split.fold, logger=logger
-        )
-        return stage.within(f"fold_{split.fold}") if len(data.splits.each) > 1 else stage
 
     @property
     def dataset(self) -> Dataset:

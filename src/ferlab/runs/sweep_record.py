@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 from filelock import FileLock
+from pydantic import Field
+from pydantic.dataclasses import dataclass
 
 from ferlab.errors import UserError
 from ferlab.files import read_json, write_json
@@ -17,7 +19,7 @@ SWEEP_RECORD = "sweep.json"
 
 @dataclass
 class SweepJob:
-    folder: str  # its name, within the sweep's
+    folder: Annotated[str, Field(pattern=r"^[^/\\:]+$")]  # a name, so that no record sends a job outside the sweep's
     overrides: list[str]
     settings: dict[str, Any]  # as in run.json
     error: str | None = None  # why its latest attempt failed

@@ -23,6 +23,7 @@ from torch import distributed
 
 from ferlab import console
 from ferlab.errors import UserError
+from ferlab.runs.hardware import using_threads
 
 Outcome = TypeVar("Outcome")
 GRACE_SECONDS = 20
@@ -65,18 +66,17 @@ def _peers(count: int) -> list[subprocess.Popen[bytes]]:
 
 @contextmanager
 def _group(meeting: Path, devices: Sequence[torch.device], rank: int, threads: int) -> Iterator[None]:
-    on_gpu, all_threads = devices[rank].type == "cuda", torch.get_num_threads()
+    on_gpu = devices[rank].type == "cuda"
     loopback = next(name for _, name in socket.if_nameindex() if name.startswith("lo"))
     for library in ("GLOO", "NCCL"):  # all ranks are on this machine, so nothing need listen to the network
         os.environ.setdefault(f"{library}_SOCKET_IFNAME", loopback)
     if on_gpu:
         torch.cuda.set_device(devices[rank])
     distributed.init_process_group("nccl" if on_gpu else "gloo", meeting.as_uri(), world_size=len(devices), rank=rank)
-    torch.set_num_threads(threads)
     try:
-        yield
+        with using_threads(threads):
+            yield
     finally:
-        torch.set_num_threads(all_threads)
         if not (on_gpu and sys.exception()):  # NCCL would wait for the others to come too
             distributed.destroy_process_group()
 

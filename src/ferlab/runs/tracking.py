@@ -13,7 +13,7 @@ from ferlab.errors import UserError, first_line
 from ferlab.evaluation.predictions import read_predictions
 from ferlab.files import read_json
 from ferlab.runs.config import RunConfig
-from ferlab.runs.folder import BEST, METRICS, PREDICTIONS
+from ferlab.runs.folder import METRICS, PREDICTIONS, best_checkpoints
 
 if TYPE_CHECKING:
     from wandb import Run
@@ -85,6 +85,6 @@ def _log_results(run: "Run", config: RunConfig, folder: Path, classes: list[str]
     run.summary.update(metrics)  # the chosen checkpoint's figures, in place of each curve's last point
     if config.logger.log_model:
         model = wandb.Artifact(f"model-{run.id}", type="model", metadata=metrics)
-        for path in sorted([*folder.glob(BEST), *folder.glob(f"fold_*/{BEST}")]):
+        for path in best_checkpoints(folder):
             model.add_file(str(path), path.relative_to(folder).as_posix(), skip_cache=True)
         run.log_artifact(model)

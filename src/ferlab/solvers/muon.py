@@ -48,10 +48,10 @@ class Muon(torch.optim.Optimizer):
 
     def _adamw(self, weights: list[Tensor], gradients: list[Tensor], group: dict[str, Any]) -> None:
         steps = self._kept("step", weights, lambda weight: weight.new_zeros((), dtype=torch.float32))
-        moments = self._kept("mean", weights), self._kept("square", weights)
+        means, squares = self._kept("mean", weights), self._kept("square", weights)
         constants: dict[str, Any] = {"beta1": 0.9, "beta2": 0.99, "eps": 1e-8, "amsgrad": False, "maximize": False}
         rates = {key: group[key] for key in ("lr", "weight_decay", "fused")}
-        adamw(weights, gradients, *moments, [], steps, **constants, **rates)
+        adamw(weights, gradients, means, squares, [], steps, **constants, **rates)
 
     def _kept(
         self, name: str, weights: list[Tensor], first: Callable[[Tensor], Tensor] = torch.zeros_like

@@ -1,10 +1,13 @@
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 
 import ferlab
 from ferlab import UserError
 from ferlab.data.readers import demo
+from ferlab.methods import Ensemble
+from ferlab.runs.hardware import using_threads
 from tests.data import layouts
 from tests.tiny import noise, table
 
@@ -13,6 +16,18 @@ RULES = ("majority vote", "simple average", "weighted average", "learned combine
 
 def fuse(train, *members, more=(), folder="fused"):
     return train("experiment=fusion", f"checkpoints=[{','.join(members)}]", *more, folder=folder)
+
+
+def test_the_fusion_is_fitted_on_one_thread(train, monkeypatch):
+    def stop(*_):
+        raise UserError(f"{torch.get_num_threads()} thread")
+
+    train("experiment=svm", folder="member")
+    monkeypatch.setattr(Ensemble, "training_step", stop)
+    with using_threads(2):
+        with pytest.raises(UserError, match="1 thread"):
+            fuse(train, "member", "member")
+        assert torch.get_num_threads() == 2
 
 
 def test_members_and_rules_are_scored_side_by_side(train):

@@ -5,10 +5,14 @@ import torch
 
 import ferlab
 from ferlab import UserError
+from ferlab.cli.compose import compose_config
 from ferlab.data.readers import demo
+from ferlab.runs.data import RunData
+from ferlab.runs.identity import data_settings
 from ferlab.runs.procedures import reweighting
 from ferlab.runs.procedures.reweighting import Reweighting
-from tests.tiny import table
+from tests.data import layouts
+from tests.tiny import table, tiny
 
 SMALL = ["experiment=fer_am_small", "backbone.trunk.width=8", "backbone.local_channels=4", "backbone.global_channels=8"]
 SMALL += ["backbone.width=32", "method.generations=8", "method.population=10", "length=20steps"]
@@ -82,6 +86,7 @@ def test_a_broken_run_goes_on_from_its_last_stage(train, monkeypatch):
         with pytest.raises(ZeroDivisionError):
             train(*SMALL)
     monkeypatch.delattr(Reweighting, "search")
+    layouts.write(unbroken.folder.parent / "run/lda/fit.npz", "PK\x03\x04 cut short")
     train(*SMALL, "score_test=false")
     monkeypatch.delattr(Reweighting, "discriminate")
     assert table(train(*SMALL)).equals(table(unbroken))
@@ -116,3 +121,14 @@ def test_other_methods_build_on_it(train):
 def test_refused(train, overrides, message):
     with pytest.raises(UserError, match=message):
         train("experiment=fer_am_small", *overrides.split())
+
+
+def test_the_landmark_model_is_part_of_a_run_that_uses_it(tmp_path):
+    def settings(source, content):
+        (tmp_path / "model.dat").write_text(content)
+        data = RunData(compose_config(tiny(*SMALL)))
+        data.landmark_source = source
+        return data_settings(compose_config(["landmark_model=model.dat"]), data)
+
+    assert settings("dlib", "one") != settings("dlib", "another")
+    assert settings("dataset", "one") == settings("dataset", "another")

@@ -22,8 +22,7 @@ from ferlab.cli.sweep.jobs import CLAIM, Planned, ranks_of, train
 from ferlab.cli.sweep.launcher import Launcher
 from ferlab.cli.sweep.view import View
 from ferlab.errors import UserError, first_line
-from ferlab.files import read_json
-from ferlab.runs.folder import RECORD
+from ferlab.runs.folder import RECORD, read_record
 from ferlab.runs.sweep_record import read_sweep
 
 REQUEUES = 20  # at the time limit; the launcher's own default is none
@@ -117,5 +116,5 @@ def _queue() -> dict[str, str] | None:
 
 def _error_of(job: Planned, log: Path) -> str | None:
     error = next((each.error for each in read_sweep(job.folder.parent) if each.folder == job.folder.name), None)
-    finished = (job.folder / RECORD).exists() and read_json(job.folder / RECORD)["finished"]
+    finished = (job.folder / RECORD).exists() and read_record(job.folder)["finished"]
     return error or (None if finished else f"It could not start on its node: see {log}.")

@@ -15,9 +15,10 @@ from ferlab.evaluation.metrics import Probabilities
 from ferlab.methods import EdlLrl
 from ferlab.parts import build
 from ferlab.recognizers.checkpoint import Checkpoint
+from ferlab.runs.plan import Length
 from ferlab.runs.procedures import frozen
 from ferlab.runs.stage import Fitted, Stage
-from ferlab.runs.trainers import Length, solver_trainer
+from ferlab.runs.trainers import solver_trainer
 from ferlab.solvers.admm import Matrix
 from ferlab.solvers.discriminant import Layer
 from ferlab.solvers.scaling import Scaling

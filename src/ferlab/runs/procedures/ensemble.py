@@ -18,12 +18,14 @@ from ferlab.methods.ensemble import STEPS
 from ferlab.parts import build, prepare
 from ferlab.recognizers.checkpoint import Checkpoint
 from ferlab.recognizers.fusion import RULES, Fused, Fusion, in_classes, require_one_frame
-from ferlab.runs.borrowing import borrow, vetted
+from ferlab.runs.borrowing import borrow
 from ferlab.runs.config import RunConfig
 from ferlab.runs.folder import BEST, folder_name
+from ferlab.runs.hardware import using_threads
 from ferlab.runs.procedures import network
 from ferlab.runs.stage import Fitted, Stage
 from ferlab.runs.trainers import solver_trainer
+from ferlab.runs.vetting import vetted
 
 RULE_TITLES = {
     "vote": "majority vote",
@@ -76,7 +78,8 @@ def fit(stage: Stage) -> Fitted:
     provenances = [member.checkpoint.provenance for member in members.values()]
     on_distributions = all(provenance.on_distributions for provenance in provenances)
     targets = stage.val_targets(on_distributions)
-    solver_trainer().fit(module, itertools.repeat((outputs, torch.from_numpy(targets).float(), weights), STEPS))
+    with using_threads(1):  # no slower at this size, and then the fit does not depend on the cores
+        solver_trainer().fit(module, itertools.repeat((outputs, torch.from_numpy(targets).float(), weights), STEPS))
     fusion = fused.fusion.requires_grad_(False)
     val_logits = fusion(outputs, rule).double().numpy()
     fused.temperature.fill_(fit_temperature(val_logits, targets))

@@ -7,9 +7,11 @@ multipliers that the other half gave.
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
 import numpy as np
 from scipy.special import softmax
@@ -111,10 +113,10 @@ def _variants(stage: Stage, model: Reweighting) -> tuple[dict[str, list[Variant]
 
 def _kept(folder: Path, source: str, fit: Callable[[], dict[str, Matrix]]) -> dict[str, Any]:
     """A stage's arrays: from its folder, if they were fitted to the same `source` before."""
-    if (folder / FIT).exists():
-        with np.load(folder / FIT) as kept:
-            if kept["source"] == source:
-                return dict(kept)
+    unusable = OSError, EOFError, KeyError, ValueError, BadZipFile
+    with suppress(*unusable), (folder / FIT).open("rb") as stored, np.load(stored) as kept:
+        if kept["source"] == source:
+            return dict(kept)
     err.print(f"Fitting {folder.name.upper()}.")
     started = time.perf_counter()
     arrays: dict[str, Any] = {**fit(), "source": source, "seconds": time.perf_counter() - started}

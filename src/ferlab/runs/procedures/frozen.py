@@ -10,9 +10,10 @@ from ferlab.evaluation.scoring import apply
 from ferlab.losses import Loss
 from ferlab.recognizers import MaximumEntropy, Network, Recognizer
 from ferlab.recognizers.checkpoint import Provenance
-from ferlab.runs.borrowing import borrow, vetted
+from ferlab.runs.borrowing import borrow
 from ferlab.runs.config import RunConfig
 from ferlab.runs.stage import Stage
+from ferlab.runs.vetting import vetted
 from ferlab.solvers.admm import Matrix
 from ferlab.solvers.discriminant import Layer
 from ferlab.solvers.scaling import Scaler

@@ -17,14 +17,17 @@ from ferlab.losses import Loss
 from ferlab.methods import Classifier
 from ferlab.parts import build, prepare
 from ferlab.recognizers import Network
-from ferlab.recognizers.checkpoint import Checkpoint, load_checkpoint, read_checkpoint, require_storable
+from ferlab.recognizers.checkpoint import Checkpoint, load_checkpoint
+from ferlab.recognizers.specs import require_storable
 from ferlab.runs.callbacks import Keeper, OwnSignals, ProgressBar, Stopwatch
 from ferlab.runs.config import RunConfig
 from ferlab.runs.feeding import Feeder
 from ferlab.runs.folder import BEST, LAST
+from ferlab.runs.plan import Plan, limited
 from ferlab.runs.stage import Fitted, Stage
 from ferlab.runs.team import together
-from ferlab.runs.trainers import Plan, devices_of, limited, make_trainer
+from ferlab.runs.trainer_arguments import devices_of
+from ferlab.runs.trainers import make_trainer
 from ferlab.solvers.schedules import Schedule
 
 
@@ -114,9 +117,8 @@ def _train_rank(stage: Stage, plan: Plan, schedule_steps: int, schedule: Schedul
         stage, plan, Checkpoint(module.recognizer, stage.provenance(on_distributions=module.loss.learns_distributions))
     )
     stopwatch = Stopwatch(plan)
-    last = stage.folder / LAST
-    if last.exists():
-        err.print(f"Continuing {stage.folder} from step {read_checkpoint(last)['global_step']:,} of {plan.steps:,}.")
+    if step := keeper.earlier_step():
+        err.print(f"Continuing {stage.folder} from step {step:,} of {plan.steps:,}.")
     else:
         module.recognizer.backbone.load_start_weights()
     feeder = Feeder(
@@ -140,7 +142,7 @@ def _train_rank(stage: Stage, plan: Plan, schedule_steps: int, schedule: Schedul
         "limit_val_batches": 1.0 if len(stage.val) else 0,
     }
     trainer = make_trainer(config, [keeper, stopwatch, OwnSignals(), *bar], **planned)
-    trainer.fit(module, datamodule=feeder, ckpt_path=last if last.exists() else None, weights_only=True)
+    trainer.fit(module, datamodule=feeder, ckpt_path=stage.folder / LAST if step else None, weights_only=True)
     return Training(module, keeper, stopwatch)
 
 
