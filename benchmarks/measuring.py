@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import re
 import resource
 import subprocess
 import sys
@@ -14,7 +15,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-SAMPLE_SECONDS = 0.1
+SAMPLE_SECONDS = 0.2
 PR_SET_CHILD_SUBREAPER = 36  # from linux/prctl.h
 
 
@@ -55,15 +56,15 @@ def _cpu_seconds():
 
 
 def _peak_megabytes(ended):
-    peak, wait = 0, SAMPLE_SECONDS / 10  # more often at first, for the commands that end at once
+    peak, wait = 0, SAMPLE_SECONDS / 20  # more often at first, for the commands that end at once
     while not ended.wait(wait):
         peak, wait = max(peak, _private_megabytes()), min(1.3 * wait, SAMPLE_SECONDS)
     return peak
 
 
 def _private_megabytes():
-    """Of this process's descendants. A page that forks still share counts for each of them."""
-    children, pages = defaultdict(list), 0
+    """Of this process's descendants. A page that forks share counts once."""
+    children, kilobytes = defaultdict(list), 0
     for pid in filter(str.isdigit, os.listdir("/proc")):
         with suppress(OSError):
             children[Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()[1].decode()].append(pid)
@@ -71,6 +72,5 @@ def _private_megabytes():
     while waiting:
         waiting += children[pid := waiting.pop()]
         with suppress(OSError):
-            resident, mapped = map(int, Path(f"/proc/{pid}/statm").read_text().split()[1:3])
-            pages += resident - mapped
-    return pages * resource.getpagesize() / 1e6
+            kilobytes += sum(map(int, re.findall(r"Pss_Anon: +(\d+)", Path(f"/proc/{pid}/smaps_rollup").read_text())))
+    return kilobytes * 1024 / 1e6

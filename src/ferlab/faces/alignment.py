@@ -10,6 +10,8 @@ from ferlab.faces.images import ImageError, Points
 
 # In a face of side 1: FER2013's medians, so that aligned faces are framed like detected ones.
 TEMPLATE = np.array([0.316 + 0.397j, 0.684 + 0.397j, 0.5 + 0.775j])
+_CENTRE = complex(TEMPLATE.mean())
+_TO_EDGE = (TEMPLATE - _CENTRE).conj() / np.sum(abs(TEMPLATE - _CENTRE) ** 2)  # least squares, as weights
 # For each of the 68 points, the one that takes its place in a mirror.
 MIRRORED = np.r_[
     16:-1:-1,  # jaw
@@ -23,26 +25,29 @@ MIRRORED = np.r_[
 def eyes_and_mouth(landmarks: Points) -> Points:
     """(3, 2) from 68 points, or from 5: eyes, nose tip, mouth corners."""
     if len(landmarks) == 68:
-        return np.array(
-            [landmarks[36:42].mean(axis=0), landmarks[42:48].mean(axis=0), landmarks[[48, 54]].mean(axis=0)]
-        )
-    return np.array([landmarks[0], landmarks[1], landmarks[3:5].mean(axis=0)])
+        return np.array([*landmarks[36:48].reshape(2, 6, 2).sum(axis=1) / 6, (landmarks[48] + landmarks[54]) / 2])
+    return np.array([landmarks[0], landmarks[1], (landmarks[3] + landmarks[4]) / 2])
 
 
 def is_mirrored(landmarks: Points) -> bool:
     """Whether the first eye is on the right once the face is upright. Annotations disagree on whose left is first."""
-    first, second, mouth = eyes_and_mouth(landmarks)
-    across, down = second - first, mouth - first
-    return bool(across[0] * down[1] < across[1] * down[0])
+    return _is_anticlockwise(*_anchors(landmarks))
 
 
 def face_frame(landmarks: Points) -> tuple[complex, complex]:
     """The aligned face's square in the image: its top edge as a vector, and its top left corner."""
-    points = eyes_and_mouth(landmarks).astype(np.float64) @ np.array([1, 1j])
-    if is_mirrored(landmarks):
-        points = points[[1, 0, 2]]
-    template = TEMPLATE - TEMPLATE.mean()
-    edge = np.vdot(template, points - points.mean()) / np.vdot(template, template)
+    first, second, mouth = _anchors(landmarks)
+    points = (second, first, mouth) if _is_anticlockwise(first, second, mouth) else (first, second, mouth)
+    edge = complex(_TO_EDGE @ points)
     if abs(edge) < 4:
         raise ImageError("its landmarks lie on one spot; they should be in pixels")
-    return complex(edge), complex(points.mean() - edge * TEMPLATE.mean())
+    return edge, sum(points) / 3 - edge * _CENTRE
+
+
+def _anchors(landmarks: Points) -> list[complex]:
+    return [complex(x, y) for x, y in eyes_and_mouth(landmarks).tolist()]
+
+
+def _is_anticlockwise(first: complex, second: complex, mouth: complex) -> bool:
+    """As seen in a picture, where y points down."""
+    return ((second - first).conjugate() * (mouth - first)).imag < 0

@@ -32,7 +32,7 @@ def code_digest(module: ModuleType | None) -> str | None:
 
 
 def _imported_files(file: Path, source: bytes, roots: dict[str, Path]) -> Iterator[Path]:
-    for level, name in _imports(source):
+    for level, name in _imports(ast.parse(source)):
         parts = name.split(".")
         root = file.parents[level - 1] if level else roots.get(parts[0])
         if root is not None:
@@ -42,9 +42,9 @@ def _imported_files(file: Path, source: bytes, roots: dict[str, Path]) -> Iterat
         yield from (candidate for candidate in candidates if candidate.is_file())
 
 
-def _imports(source: bytes) -> Iterator[tuple[int, str]]:
+def _imports(parent: ast.AST) -> Iterator[tuple[int, str]]:
     """The leading dots and the name of whatever may be a module."""
-    for node in ast.walk(ast.parse(source)):
+    for node in ast.iter_child_nodes(parent):
         if isinstance(node, ast.Import):
             yield from ((0, alias.name) for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
@@ -52,3 +52,5 @@ def _imports(source: bytes) -> Iterator[tuple[int, str]]:
             yield from ((node.level, prefix + alias.name) for alias in node.names)
             if node.module:
                 yield node.level, node.module
+        elif not isinstance(node, ast.expr):  # no expression holds an import, and they are most of the tree
+            yield from _imports(node)
