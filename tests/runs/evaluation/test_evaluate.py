@@ -235,9 +235,10 @@ def test_an_unfinished_run_a_foreign_reader_and_broken_weights(run):
     with pytest.raises(UserError, match="has not finished"):
         score(copy)
     assert "has not finished" in told(score(copy / "last.ckpt"))
-    layouts.write(copy / "config.yaml", "dataset: {_target_: mine.read}")
-    with pytest.raises(UserError, match="Name the data"):
-        score(copy / "last.ckpt")
+    for config in ("dataset: {_target_: mine.read}", "dataset: {_tar", "seed: 0", ""):
+        layouts.write(copy / "config.yaml", config)
+        with pytest.raises(UserError, match="Name the data"):
+            score(copy / "last.ckpt")
     broken = load_checkpoint(copy / "best.ckpt")
     torch.nn.init.constant_(broken.recognizer.embedding.bias, torch.nan)
     broken.save(Path("broken.ckpt"))

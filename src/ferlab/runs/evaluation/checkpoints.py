@@ -1,15 +1,15 @@
 """What `checkpoint=` names: a file, a run's folder, or the folder of a cross-validated run."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import yaml
 
 from ferlab.errors import UserError
-from ferlab.files import read_json
 from ferlab.runs.config import Part
-from ferlab.runs.folder import BEST, CONFIG, RECORD
+from ferlab.runs.folder import BEST, CONFIG, RECORD, read_record
 
 _DEPTH = 3  # as in RUN/fold_0/MEMBER/best.ckpt
 
@@ -28,7 +28,7 @@ def locate_checkpoints(path: Path) -> Located:
     whole = path.resolve()
     holder = whole if whole.is_dir() else whole.parent
     run = next((folder for folder in [holder, *holder.parents][:_DEPTH] if (folder / RECORD).is_file()), None)
-    unfinished = run is not None and not _is_finished(run)
+    unfinished = run is not None and not read_record(run)["finished"]
     files = _files_in(path)
     if unfinished and (holder == run or not files) and path.is_dir():
         raise UserError(f"{path} has not finished. Repeat its command, or name a .ckpt in it to score that as it is.")
@@ -43,9 +43,10 @@ def locate_checkpoints(path: Path) -> Located:
 def own_dataset(located: Located) -> Part:
     """The data set that the run tested on, unless reading it would run code that a stranger's folder names."""
     if located.run and (located.run / CONFIG).is_file():
-        spec = yaml.safe_load((located.run / CONFIG).read_bytes())["dataset"]
-        if re.fullmatch(r"ferlab\.data\.readers\.\w+\.read", spec["_target_"]):
-            return spec
+        with suppress(yaml.YAMLError, KeyError, TypeError):  # a damaged file names none
+            spec = yaml.safe_load((located.run / CONFIG).read_bytes())["dataset"]
+            if re.fullmatch(r"ferlab\.data\.readers\.\w+\.read", spec["_target_"]):
+                return spec
     raise UserError("Name the data to score this checkpoint on, as in dataset=ferplus.")
 
 
@@ -56,12 +57,3 @@ def _files_in(path: Path) -> dict[int | None, Path]:
         return {None: path / BEST}
     named = (re.fullmatch(r"fold_(\d+)", inner.name) for inner in path.iterdir())
     return {fold: path / f"fold_{fold}" / BEST for fold in sorted(int(match[1]) for match in named if match)}
-
-
-def _is_finished(run: Path) -> bool:
-    try:
-        return bool(read_json(run / RECORD)["finished"])
-    except (ValueError, KeyError, TypeError):
-        raise UserError(
-            f"{run / RECORD} is damaged, or not ferlab's. Copy the checkpoint out of that folder."
-        ) from None
