@@ -6,6 +6,7 @@ The last table puts each face in a small photo, which `predict` must search and 
 """
 
 import argparse
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -23,6 +24,7 @@ FRAMINGS = {  # the crop's side over the face's, degrees, and shift as a share o
     **{f"tilted {degrees}°": (1, degrees, 0) for degrees in (10, 20, 30, 45)},
     "30% looser, tilted 20°": (1.3, 20, 0),
 }
+CONFIDENCES = (0, 0.5, 0.7, 0.9, 1)
 PHOTO_TILTS = (0, 30, 60)
 FACE = 96  # pixels. Enlarged first, so that the warp blurs it little
 
@@ -48,11 +50,18 @@ def by_class(predictor, rows):
     )
     scores = label_scores(probabilities, rows.labels) | calibration_scores(probabilities, rows.labels)
     print(", ".join(f"{name} {value:.4f}" for name, value in scores.items()))
+    confidence, said = probabilities.max(1), probabilities.argmax(1)
+    votes = rows.distributions[np.arange(len(said)), said]
+    print("\n| Probability given | Faces | Its mean | Raters who agree | The majority agrees |\n|---|---|---|---|---|")
+    for low, high in pairwise(CONFIDENCES):
+        inside = (low < confidence) & (confidence <= high)
+        means = " | ".join(f"{each[inside].mean():.1%}" for each in (confidence, votes, said == rows.labels))
+        print(f"| {low:.0%} to {high:.0%} | {inside.sum():,} | {means} |")
     print("\n| Emotion | Faces | Recall | Precision |\n|---|---|---|---|")
     for number, name in enumerate(rows.classes):
-        true, said = rows.labels == number, probabilities.argmax(1) == number
-        precision = f"{true[said].mean():.1%}" if said.any() else "never predicted"
-        print(f"| {name} | {true.sum():,} | {said[true].mean():.1%} | {precision} |")
+        true, chosen = rows.labels == number, said == number
+        precision = f"{true[chosen].mean():.1%}" if chosen.any() else "never predicted"
+        print(f"| {name} | {true.sum():,} | {chosen[true].mean():.1%} | {precision} |")
 
 
 def in_photos(model, faces, labels, right_as_crops):
