@@ -15,6 +15,8 @@ from tests.tiny import table
 
 NEEDS = {"backbone=timm": ["backbone.name=test_resnet"], "backbone=spam_cnn": ["backbone.width=4"]}
 NEEDS["backbone=vgg16"] = NEEDS["backbone=timm"]
+NEEDS["backbone=pretrained"] = [*NEEDS["backbone=timm"], "backbone.pretrained=false"]
+NEEDS["experiment=finetune"] = NEEDS["backbone=pretrained"]
 NEEDS["backbone=fer_am"] = ["backbone/trunk=small", "backbone.local_channels=4", "backbone.global_channels=4"]
 GROUPS = ("backbone", "loss", "optimizer", "scheduler", "augment")
 CHOICES = [f"{group}={path.stem}" for group in GROUPS for path in sorted((CONF / group).glob("*.yaml"))]
@@ -50,7 +52,7 @@ def test_a_setting_takes_effect(train, change):
     [
         ("los=cosine", "los is not a setting. Did you mean loss?"),
         ("loss=cosin", "Did you mean cosine?"),
-        ("loss=softmax loss.s=10", "loss=softmax has: no settings"),
+        ("loss=kl loss.s=10", "loss=kl has: no settings"),
         ("loss=softmax +loss.s=10", "loss.s is not a setting"),
         ("+bach_size=3", "there is no such setting"),
         ("loss.s=-1", "loss.s=-1: it should be greater than 0"),
@@ -123,7 +125,8 @@ def test_the_command_line_wins_over_the_experiment_and_that_over_the_data_set():
 
 @pytest.mark.parametrize("path", sorted((CONF / "experiment").glob("*.yaml")), ids=lambda path: path.stem)
 def test_every_experiment_is_valid(path):
-    assert settings(f"experiment={path.stem}")["method._target_"].startswith("ferlab.methods.")
+    choice = f"experiment={path.stem}"
+    assert settings(choice, *NEEDS.get(choice, []))["method._target_"].startswith("ferlab.methods.")
 
 
 @pytest.mark.parametrize("path", sorted((CONF.parent / "sweeps").glob("*.args")), ids=lambda path: path.stem)

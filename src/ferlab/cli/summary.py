@@ -8,6 +8,7 @@ from rich.padding import Padding
 from rich.table import Column, Table
 
 from ferlab.console import out
+from ferlab.reports.metrics import DISTRIBUTION_METRICS
 from ferlab.runs.folder import REPORT
 from ferlab.runs.run import Result
 
@@ -19,9 +20,7 @@ COLUMNS = {
     "ece": ("ECE", ".3f"),
     "count": ("rows", ","),
 }
-DISTRIBUTION_COLUMNS = {
-    name.lower(): (name, ".4f") for name in ("Chebyshev", "Clark", "Canberra", "KL", "Cosine", "Intersection")
-}
+DISTRIBUTION_COLUMNS = {metric.name: (metric.title, ".4f") for metric in DISTRIBUTION_METRICS}
 
 
 def print_summary(result: Result) -> None:

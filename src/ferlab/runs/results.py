@@ -1,6 +1,6 @@
 """The final scoring: the one place where test rows meet a model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +12,10 @@ from scipy.special import softmax
 from ferlab.data.manifest import Indices, Manifest
 from ferlab.data.splits import Split
 from ferlab.evaluation.distributions import distribution_scores
-from ferlab.evaluation.metrics import Probabilities, calibration_scores, label_scores, mean_over_folds
-from ferlab.evaluation.predictions import predictions_table, read_predictions, write_predictions
-from ferlab.files import read_json, replacing, write_json, write_text
-from ferlab.runs.exhibits import EXHIBITS, write_exhibits
+from ferlab.evaluation.metrics import Probabilities, calibration_scores, label_scores
+from ferlab.evaluation.predictions import predictions_table, write_predictions
+from ferlab.files import read_json, write_json, write_text
+from ferlab.runs.exhibits import write_exhibits
 from ferlab.runs.folder import BEST, HISTORY, LAST, METRICS, PREDICTIONS
 from ferlab.runs.stage import Fitted, Stage
 
@@ -44,7 +44,7 @@ def write_results(stage: Stage, split: Split, fitted: Fitted, labels: Mapping[st
     write_exhibits(stage, fitted, rows, probabilities)  # of the test rows, if they were scored
     write_predictions(stage.folder / PREDICTIONS, pd.concat(tables))
     if fitted.history:
-        _write_history(stage.folder, pd.DataFrame(fitted.history))
+        write_history(stage.folder, pd.DataFrame(fitted.history))
     metrics |= {
         "temperature": recognizer.temperature.item(),
         "parameters": sum(weight.numel() for weight in recognizer.parameters()),
@@ -53,25 +53,7 @@ def write_results(stage: Stage, split: Split, fitted: Fitted, labels: Mapping[st
     write_json(stage.folder / METRICS, metrics | fitted.figures | dict(labels))
 
 
-def merge_folds(folder: Path, folds: Sequence[Path], labels: Mapping[str, Any]) -> None:
-    predictions = pd.concat(read_predictions(fold / PREDICTIONS) for fold in folds)
-    tested = all(has_results(fold, on_test=True) for fold in folds)  # a mean over only some would pass for the whole
-    write_predictions(folder / PREDICTIONS, predictions[predictions["split"] == ("test" if tested else "val")])
-    if (folds[0] / HISTORY).exists():
-        _write_history(folder, pd.concat(pd.read_csv(fold / HISTORY) for fold in folds))
-    for name in EXHIBITS:  # each fold is a model of its own: the report shows the first
-        if (exhibit := folds[0] / name).exists():
-            with replacing(folder / name) as file:
-                file.write(exhibit.read_bytes())
-
-    def is_figure(key: str) -> bool:
-        return key not in labels and (tested or "test" not in key.split("/")[-2:-1])
-
-    figures = [{key: value for key, value in read_json(fold / METRICS).items() if is_figure(key)} for fold in folds]
-    write_json(folder / METRICS, mean_over_folds(figures) | dict(labels))
-
-
-def _write_history(folder: Path, history: pd.DataFrame) -> None:
+def write_history(folder: Path, history: pd.DataFrame) -> None:
     write_text(folder / HISTORY, history.to_csv(index=False, lineterminator="\n"))
 
 

@@ -21,9 +21,10 @@ from ferlab.runs import hardware
 from ferlab.runs.config import RunConfig
 from ferlab.runs.data import RunData
 from ferlab.runs.folder import CONFIG, FORMAT, METRICS, OUTPUTS, RECORD, folder_name, owning
+from ferlab.runs.folds import merge_folds
 from ferlab.runs.identity import code_hash, data_settings, digest, settings_of
 from ferlab.runs.procedures import procedure_for
-from ferlab.runs.results import has_results, merge_folds, write_results
+from ferlab.runs.results import has_results, write_results
 from ferlab.runs.stage import Stage
 from ferlab.runs.tracking import tracking, under_agent
 from ferlab.runs.trainer_arguments import device_of, precision_of

@@ -1,6 +1,7 @@
 """Lightning's Trainer, set up as a run needs it."""
 
 import logging
+import signal
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
@@ -35,7 +36,7 @@ def make_trainer(config: RunConfig, callbacks: Sequence[pl.Callback] = (), **pla
         "strategy": DDPStrategy(broadcast_buffers=False) if len(devices) > 1 else "auto",
         "use_distributed_sampler": False,  # it would pad the ranks' shares with rows that then count twice
         "precision": precision_of(config),
-        "callbacks": list(callbacks),
+        "callbacks": [*callbacks, OwnSignals()],
         "logger": False,  # a stage logs, under its own name
         "plugins": [AtomicCheckpointIO(), OwnRanks()],
         "enable_checkpointing": False,
@@ -67,6 +68,17 @@ class OwnRanks(LightningEnvironment):
 
     def node_rank(self) -> int:
         return 0
+
+
+class OwnSignals(pl.Callback):
+    """Under DDP, Lightning's SIGTERM handler talks to the other ranks in the middle of whatever they are saying."""
+
+    def __init__(self) -> None:
+        self.handler = signal.getsignal(signal.SIGTERM)
+
+    def on_train_start(self, trainer: pl.Trainer, module: pl.LightningModule) -> None:
+        if trainer.world_size > 1 and signal.getsignal(signal.SIGTERM) != self.handler:
+            signal.signal(signal.SIGTERM, self.handler)
 
 
 class AtomicCheckpointIO(TorchCheckpointIO):

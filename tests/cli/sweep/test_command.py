@@ -90,7 +90,7 @@ def test_ctrl_c_leaves_no_process(tmp_path):
     [
         (["-m", "loss.s=5,-1"], "No job was started, because of loss.s=-1"),
         (["--variant", "", "--variant", "los=softmax"], "because of los=softmax. los is not a setting"),
-        (["--variant", "loss.s='5"], "Cannot read --variant"),
+        (["--variant", "loss.s='5"], "a quotation mark is not closed"),
         (["--variant", "jobs_per_gpu=2"], "cannot be part of a --variant"),
         (["-m", "trainer.devices=[1]"], "set CUDA_VISIBLE_DEVICES"),
         (["-m", "jobs_per_gpu=0"], "jobs_per_gpu=0: it should be greater than 0"),

@@ -10,7 +10,6 @@ from ferlab.cli.sweep.jobs import Planned, ranks_of
 from ferlab.cli.sweep.points import Point, before_any_job
 from ferlab.cli.sweep.slots import Cards
 from ferlab.errors import UserError
-from ferlab.runs.config import RunConfig
 from ferlab.runs.folder import OUTPUTS, RECORD, earlier_record, folder_name
 from ferlab.runs.sweep_record import SweepJob, editing_sweep
 
@@ -65,7 +64,8 @@ def _check(point: Point, cards: Cards, on_cluster: bool) -> Checked:
     if on_cluster and not ranks_of(config):
         raise UserError("Slurm has to be asked for a number of cards. Give trainer.devices a count.")
     # A login node need not have the GPUs that the job will get.
-    job = Job(_with(config, trainer=config.trainer | {"accelerator": "cpu", "devices": 1}) if on_cluster else config)
+    on_cpu = config.model_copy(update={"trainer": config.trainer | {"accelerator": "cpu", "devices": 1}})
+    job = Job(on_cpu if on_cluster else config)
     on_gpu = config.trainer["accelerator"] != "cpu" and (on_cluster or bool(cards.names))
     parent = config.output_dir or OUTPUTS / folder_name("sweep", job.words[0])
     return Checked(point, parent, job.tag(named=bool(config.output_dir)), job.words, job.settings, job.code, on_gpu)
@@ -92,14 +92,10 @@ def _enter(checked: Checked, recorded: dict[str, SweepJob], command: list[str]) 
     return Planned(
         title=point.title or " ".join(checked.words),
         folder=folder,
-        config=_with(point.config, output_dir=folder, logger=logger),
+        config=point.config.model_copy(update={"output_dir": folder, "logger": logger}),
         command=[*command, *point.overrides, f"output_dir={folder}"],
         finished=result is not None,
         notices=result.notices if result else [],
         on_gpu=checked.on_gpu,
         threads=earlier.get("threads"),
     )
-
-
-def _with(config: RunConfig, **changes: Any) -> RunConfig:
-    return config.model_copy(update=changes)

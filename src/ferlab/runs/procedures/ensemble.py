@@ -58,7 +58,7 @@ def check(stage: Stage) -> None:
 
 
 def fit(stage: Stage) -> Fitted:
-    members = {name: _trained(member) for name, member in _member_stages(stage).items()}
+    members = {name: network.fit_part(member) for name, member in _member_stages(stage).items()}
     for number, path in enumerate(stage.config.checkpoints, 1):
         checkpoint = borrow(path, stage.fold)
         name = folder_name(str(number), (path.resolve().parent if path.name == BEST else path).name)
@@ -109,12 +109,6 @@ def _member_stages(stage: Stage) -> dict[str, Stage]:
         changes = {"method": {"_target_": "ferlab.methods.Classifier"}, "backbone": backbone, "seed": seed}
         stages[folder_name(name)] = stage.within(folder_name(name), config=stage.config.model_copy(update=changes))
     return stages
-
-
-def _trained(member: Stage) -> Fitted:
-    fitted = network.fit(member)
-    fitted.checkpoint.save(member.folder / BEST)  # now calibrated, and a model in its own right
-    return fitted
 
 
 def _usable_classes(path: Path, checkpoint: Checkpoint, stage: Stage) -> set[str]:

@@ -25,7 +25,6 @@ from ferlab.evaluation.calibration import fit_temperature
 from ferlab.evaluation.metrics import Probabilities
 from ferlab.files import replacing
 from ferlab.parts import prepare
-from ferlab.runs.folder import BEST
 from ferlab.runs.procedures import network
 from ferlab.runs.procedures.reweighting import Reweighting, Variant
 from ferlab.runs.stage import Fitted, Stage
@@ -55,9 +54,7 @@ def fit(stage: Stage) -> Fitted:
     method = _settings(stage)
     if not (method["amo"] or method["lda"]):
         return network.fit(stage)
-    training = stage.within("network")
-    trained = network.fit(training)
-    trained.checkpoint.save(training.folder / BEST)  # now calibrated, and the plain model in its own right
+    trained = network.fit_part(stage.within("network"))
     model = Reweighting(stage, trained.checkpoint)
     variants, seconds = _variants(stage, model)
     val_logits = {name: model.val_logits(fits) for name, fits in variants.items()}

@@ -19,12 +19,14 @@ from ferlab.parts import build, prepare
 from ferlab.recognizers import Network
 from ferlab.recognizers.checkpoint import Checkpoint, load_checkpoint
 from ferlab.recognizers.specs import require_storable
-from ferlab.runs.callbacks import Keeper, OwnSignals, ProgressBar, Stopwatch
 from ferlab.runs.config import RunConfig
 from ferlab.runs.feeding import Feeder
 from ferlab.runs.folder import BEST, LAST
+from ferlab.runs.keeper import Keeper
 from ferlab.runs.plan import Plan, limited
+from ferlab.runs.progress import ProgressBar
 from ferlab.runs.stage import Fitted, Stage
+from ferlab.runs.stopwatch import Stopwatch
 from ferlab.runs.team import together
 from ferlab.runs.trainer_arguments import devices_of
 from ferlab.runs.trainers import make_trainer
@@ -86,6 +88,13 @@ def fit(stage: Stage) -> Fitted:
     )
 
 
+def fit_part(stage: Stage) -> Fitted:
+    """For a part of a larger model, whose folder so holds a calibrated model in its own right."""
+    fitted = fit(stage)
+    fitted.checkpoint.save(stage.folder / BEST)
+    return fitted
+
+
 def _accuracy_with_views(stage: Stage, checkpoint: Checkpoint) -> dict[str, float]:
     if not checkpoint.recognizer.has_views or stage.config.split_protocol().select_on_test:
         return {}
@@ -141,7 +150,7 @@ def _train_rank(stage: Stage, plan: Plan, schedule_steps: int, schedule: Schedul
         "check_val_every_n_epoch": plan.epochs_per_check,
         "limit_val_batches": 1.0 if len(stage.val) else 0,
     }
-    trainer = make_trainer(config, [keeper, stopwatch, OwnSignals(), *bar], **planned)
+    trainer = make_trainer(config, [keeper, stopwatch, *bar], **planned)
     trainer.fit(module, datamodule=feeder, ckpt_path=stage.folder / LAST if step else None, weights_only=True)
     return Training(module, keeper, stopwatch)
 
