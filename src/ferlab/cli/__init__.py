@@ -29,6 +29,14 @@ EXAMPLES = """examples:
 """
 
 
+class _ShowVersion(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        from importlib.metadata import version  # too slow to load for every command
+
+        print("ferlab", version("ferlab"))
+        parser.exit()
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(
         prog="ferlab",
@@ -36,6 +44,7 @@ def main() -> None:
         epilog=EXAMPLES,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
+    parser.add_argument("--version", action=_ShowVersion, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(title="commands", dest="command", metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():
         commands.add_parser(name, help=summary)

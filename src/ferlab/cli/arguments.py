@@ -1,22 +1,24 @@
 """The few flags that stand beside the key=value overrides."""
 
 import argparse
-import sys
 from collections.abc import Iterable
 from pathlib import Path
 
 from ferlab.cli.argument_files import expanded, split
+from ferlab.cli.own_modules import add_import_flag, import_own
+from ferlab.cli.parser import Parser
 from ferlab.errors import UserError
 
 LAUNCH_KEYS = ("hydra/launcher", "hydra.launcher.", "jobs_per_gpu")  # those of conf/sweep.yaml
 
 
-def parse(command: str, arguments: list[str], *, trains: bool) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog=f"ferlab {command}")
+def parse(command: str, arguments: list[str], *, trains: bool, description: str | None = None) -> argparse.Namespace:
+    parser = Parser(prog=f"ferlab {command}", description=description)
     parser.add_argument("overrides", nargs="*", metavar="key=value", help="settings, or @FILE that holds them")
     parser.add_argument(
         "-cd", "--config-dir", type=Path, metavar="FOLDER", help="more config groups, laid out like conf/"
     )
+    add_import_flag(parser)
     if trains:
         parser.add_argument("-c", "--cfg", choices=["job"], help="print the config, and run nothing")
         parser.add_argument("-m", "--multirun", action="store_true", help="sweep over comma-separated values")
@@ -30,7 +32,9 @@ def parse(command: str, arguments: list[str], *, trains: bool) -> argparse.Names
         options.multirun |= bool(options.variants)
         options.launching = [each for each in options.overrides if options.multirun and is_for_launcher(each)]
         options.overrides = [each for each in options.overrides if each not in options.launching]
-    sys.path.append(str(Path.cwd()))  # so that `_target_` finds the user's own modules
+        if options.multirun and options.modules:
+            raise UserError("--import does not reach a sweep's jobs. Run them one at a time, without -m.")
+    import_own(options.modules)
     return options
 
 
@@ -49,6 +53,6 @@ def is_for_launcher(override: str) -> bool:
 
 def _variant(parser: argparse.ArgumentParser, text: str) -> list[str]:
     variant = parser.parse_intermixed_args(list(expanded(split(text, "--variant"))))
-    if variant.variants or variant.config_dir:
+    if variant.variants or variant.config_dir or variant.modules:
         raise UserError(f"--variant {text!r} can hold only key=value. Give flags to the whole command.")
     return variant.overrides

@@ -12,7 +12,7 @@ from ferlab.cli.missing_data import refuse_missing_data
 if TYPE_CHECKING:
     from ferlab.runs.evaluation.config import EvalConfig
 
-HELP = """usage: ferlab eval checkpoint=RUN/best.ckpt [dataset=NAME] [key=value ...] [--config-dir FOLDER]
+HELP = """usage: ferlab eval checkpoint=RUN [dataset=NAME] [key=value ...] [--config-dir FOLDER] [--import MODULE]
 
 Scores a checkpoint of any method: accuracy with its interval, calibration, synthetic occlusion, corruptions and the
 published subsets. Writes report.html, metrics.json, predictions.csv and conditions.csv to a folder of its own.
@@ -22,6 +22,7 @@ examples:
   ferlab eval checkpoint=RUN/best.ckpt dataset=ferplus
   ferlab eval checkpoint=RUN dataset=folder dataset.root=faces 'occlusions=[mask]' 'corruptions=[]'
   ferlab eval checkpoint=RUN dataset=ferplus against=outputs/eval-OTHER
+  ferlab eval checkpoint=RUN --import mine                    with your own backbone, from mine.py
 
 data sets (with the same dataset.KEY settings as in training):
 {datasets}

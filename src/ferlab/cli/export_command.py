@@ -18,7 +18,7 @@ class ExportOptions(Options):
     """Write a checkpoint as one ONNX file that takes face crops, and check it against the checkpoint."""
 
     checkpoint: Path
-    """a .ckpt of any image method"""
+    """a run's folder or .ckpt of any image method"""
     output: Path
     """the .onnx file to write"""
     int8: bool = False

@@ -4,9 +4,12 @@ from ferlab.cli.arguments import parse
 from ferlab.cli.compose import compose_config
 from ferlab.cli.missing_data import refuse_missing_data
 
+DESCRIPTION = """Counts, checks and draws what a run would read. It takes the settings of `ferlab train`, as in:
+ferlab inspect dataset=folder dataset.root=my_faces"""
+
 
 def main(arguments: list[str]) -> None:
-    options = parse("inspect", arguments, trains=False)
+    options = parse("inspect", arguments, trains=False, description=DESCRIPTION)
     config = compose_config(options.overrides, options.config_dir)
     refuse_missing_data(config.dataset, *config.train_on.values())
 

@@ -7,6 +7,8 @@ from typing import TypeVar, get_origin
 
 from pydantic import BaseModel, ConfigDict
 
+from ferlab.cli.own_modules import add_import_flag, import_own
+from ferlab.cli.parser import Parser
 from ferlab.errors import UserError
 from ferlab.parts import checked
 
@@ -24,19 +26,25 @@ def parse_options(command: str, arguments: list[str], kind: type[Chosen]) -> Cho
     """Values are taken as typed but for a leading ~, so any path will do. A list is [a,b], or repeats its key."""
     fields = kind.model_fields
     lines = [f"  {name + '=':<16}{field.description}" for name, field in fields.items()]
-    parser = argparse.ArgumentParser(
+    parser = Parser(
         prog=f"ferlab {command}",
         description=kind.__doc__,
         epilog="\n".join(["settings:", *lines]),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("settings", nargs="*", metavar="key=value")
+    if "checkpoint" in fields:
+        add_import_flag(parser)
+    parsed = parser.parse_intermixed_args(arguments)
     values: dict[str, object] = {}
     lists: dict[str, list[str]] = {}
-    for setting in parser.parse_args(arguments).settings:
+    for setting in parsed.settings:
         key, equals, value = setting.partition("=")
         if not equals or not value:
-            raise UserError(f"Cannot read {setting!r}. Write key=value; `ferlab {command} --help` lists the keys.")
+            example = f", as in {next(iter(fields))}={setting}" if os.path.exists(setting) else ""
+            raise UserError(
+                f"Cannot read {setting!r}. Write key=value{example}; `ferlab {command} --help` lists the keys."
+            )
         if key not in fields:
             guess = "".join(f" Did you mean {match}?" for match in difflib.get_close_matches(key, fields, 1))
             raise UserError(f"{key} is not a setting.{guess} ferlab {command} has: {', '.join(fields)}.")
@@ -47,7 +55,10 @@ def parse_options(command: str, arguments: list[str], kind: type[Chosen]) -> Cho
     for name, field in fields.items():
         if field.is_required() and not (values | lists).get(name):
             raise UserError(f"{name}= needs a value: {field.description}")
-    return checked("", values | lists, kind)
+    options = checked("", values | lists, kind)
+    if modules := getattr(parsed, "modules", None):
+        import_own(modules)
+    return options
 
 
 def _items(value: str) -> list[str]:

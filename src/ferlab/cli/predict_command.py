@@ -24,7 +24,7 @@ class PredictOptions(Options):
     input: list[str]
     """a photo, a folder, a video, or webcam (webcam:1 for a second); for several, repeat the key"""
     checkpoint: Path | None = None
-    """a .ckpt of any image method, or an exported .onnx; by default the bundled model"""
+    """a run's folder or .ckpt of any image method, or an exported .onnx; by default the bundled model"""
     output: list[Path] = Field(default_factory=list)
     """.json, .csv, an annotated picture or video, a folder of those, or .html for a timeline; may repeat"""
     cropped: bool | None = None

@@ -28,8 +28,9 @@ class Model(Protocol):
 class Trained:
     def __init__(self, path: Path) -> None:
         from ferlab.recognizers.checkpoint import load_checkpoint
+        from ferlab.runs.evaluation.checkpoints import one_checkpoint
 
-        checkpoint = load_checkpoint(path)
+        checkpoint = load_checkpoint(one_checkpoint(path))
         self.recognizer, self.provenance = checkpoint.recognizer, checkpoint.provenance
         self.classes, self.preprocessings = self.recognizer.classes, self.recognizer.preprocessings
         self.uses_landmarks, self.synthetic = self.recognizer.uses_landmarks, self.provenance.synthetic

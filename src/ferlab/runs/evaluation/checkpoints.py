@@ -31,13 +31,23 @@ def locate_checkpoints(path: Path) -> Located:
     unfinished = run is not None and not read_record(run)["finished"]
     files = _files_in(path)
     if unfinished and (holder == run or not files) and path.is_dir():
-        raise UserError(f"{path} has not finished. Repeat its command, or name a .ckpt in it to score that as it is.")
+        raise UserError(f"{path} has not finished. Repeat its command, or name a .ckpt in it to use that as it is.")
     if not files:
         raise UserError(f"{path} holds no {BEST}. Name a checkpoint, or the folder of one run.")
     inner = whole.relative_to(run.parent) if run else Path(holder.name) / whole.relative_to(holder)
     name = "/".join(part for part in inner.parts if part != BEST).removesuffix(".ckpt")
     notices = ["Its run has not finished, so this may not be the final, calibrated model."] * unfinished
     return Located(name=name, files=files, run=run, notices=notices)
+
+
+def one_checkpoint(path: Path) -> Path:
+    """The file that a path names, for the commands that use one model."""
+    if not path.is_dir():
+        return path
+    (fold, file), *_ = locate_checkpoints(path).files.items()
+    if fold is not None:
+        raise UserError(f"{path} has a model for each fold. Name one, as in {file}.")
+    return file
 
 
 def own_dataset(located: Located) -> Part:
