@@ -1,13 +1,13 @@
 """Every choice in conf/ trains, and what cannot work is refused with a reason before anything is written."""
 
 import inspect
-import shlex
 
 import pytest
 import yaml
 
 from ferlab import UserError
 from ferlab.backbones import MiniXception
+from ferlab.cli.arguments import latest, parse
 from ferlab.cli.compose import CONF, compose_config, grid
 from ferlab.runs.identity import settings_of
 from ferlab.solvers.edl_lrl import EdlLrl
@@ -131,9 +131,9 @@ def test_every_experiment_is_valid(path):
 
 @pytest.mark.parametrize("path", sorted((CONF.parent / "sweeps").glob("*.args")), ids=lambda path: path.stem)
 def test_every_sweep_file_is_a_grid_of_different_runs(path):
-    flag, *overrides = shlex.split(path.read_text(), comments=True)
-    points = grid(overrides)
-    assert flag == "-m"
+    options = parse("train", [f"@{path}"], trains=True)
+    points = [job for variant in options.variants or [[]] for job in grid(latest([*options.overrides, *variant]))]
+    assert options.multirun
     assert settings(*points[0]) != settings(*points[-1])
 
 
