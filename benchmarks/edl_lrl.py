@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks import plain_admm
 from ferlab.cli.compose import compose_config
 from ferlab.data.cache import open_manifest
-from ferlab.evaluation.distributions import distribution_scores
+from ferlab.evaluation.measures import distribution_scores
 from ferlab.solvers.edl_lrl import EdlLrl, group_by_labels
 
 SPEEDUP = 5

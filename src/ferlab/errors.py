@@ -1,7 +1,9 @@
 """The one exception that is the user's to mend."""
 
+import errno
 from collections.abc import Sequence
 
+DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 LISTED_PROBLEMS = 50
 
 

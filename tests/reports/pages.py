@@ -23,6 +23,7 @@ def make_run(folder, *, classes=EMOTIONS[:7], count=400, metrics=None, **record)
     table = predictions_table(rows, "test", probabilities, fold=None).assign(split=splits)
     run = {"format": 1, "name": "demo-mini_xception-cosine-1a2b3c4d", "command": "ferlab train loss=cosine"}
     run |= {"identity": "1a2b3c4d", "dataset": "demo", "fingerprint": "5e6f7a8b", "classes": list(classes)}
+    run |= {"finished": True, "code": ["9c0d1e2f"], "settings": {}}
     write_json(folder / "run.json", run | {"facts": {}, "notices": [], "skipped": [], "faceless": []} | record)
     write_json(folder / "metrics.json", metrics or {})
     write_predictions(folder / "predictions.csv", table)

@@ -1,16 +1,14 @@
 """How a command ends when it does not succeed: a short message, and a status that a script can trust."""
 
-import errno
 import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NoReturn
 
-from ferlab.errors import UserError
+from ferlab.errors import DISK_FULL, UserError
 
 RESUME = "The same command continues where this one stopped."
-DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class Stopped(BaseException):
@@ -42,7 +40,9 @@ def clean_exits() -> Iterator[None]:
             print(f"\nStopped by {signal.Signals(received[0]).name}.{_advice(error)}", file=sys.stderr)
             sys.exit(128 + received[0])
         if isinstance(error, UserError | OSError):
-            sys.exit(f"Error: {explain(error)}{_advice(error)}")
+            from ferlab.console import printable  # only now, as it loads rich
+
+            sys.exit(printable(f"Error: {explain(error)}{_advice(error)}"))
         raise
 
 

@@ -1,6 +1,5 @@
 """`ferlab train`: one run, or with -m a sweep."""
 
-import os
 import sys
 from argparse import Namespace
 from typing import TYPE_CHECKING
@@ -10,6 +9,7 @@ import hydra
 from ferlab.cli.arguments import parse
 from ferlab.cli.compose import CONF, compose_config
 from ferlab.cli.exits import resumable
+from ferlab.cli.missing_data import refuse_missing_data
 
 if TYPE_CHECKING:
     from ferlab.runs.config import RunConfig
@@ -28,7 +28,7 @@ def main(arguments: list[str]) -> None:
 
         return sweep(options)
     config = compose_config(options.overrides, options.config_dir)
-    _refuse_missing_data(config)
+    refuse_missing_data(config.dataset, *config.train_on.values())
 
     # Only now, so that those mistakes are refused without waiting for torch.
     from ferlab.cli.summary import print_summary
@@ -43,11 +43,3 @@ def _configs(options: Namespace) -> list["RunConfig"]:
     if options.multirun:
         return [point.config for point in points_of(options.overrides, options.variants, options.config_dir)]
     return [compose_config(options.overrides, options.config_dir)]
-
-
-def _refuse_missing_data(config: "RunConfig") -> None:
-    from ferlab.data.cache import open_manifest
-
-    for spec in (config.dataset, *config.train_on.values()):
-        if not os.path.exists(str(spec.get("root", "."))):
-            open_manifest(spec)  # the reader says where to get it

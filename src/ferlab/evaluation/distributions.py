@@ -4,9 +4,7 @@ import torch
 from torch import Tensor
 from torchmetrics import Metric
 
-from ferlab.evaluation.measures import distribution_scores, per_row
-
-__all__ = ["Canberra", "Chebyshev", "Clark", "Cosine", "Intersection", "Kl", "distribution_scores"]
+from ferlab.evaluation.measures import per_row
 
 
 class _MeanOverRows(Metric):

@@ -13,7 +13,7 @@ from ferlab.reports.distributions import distributions_section, groups_section
 from ferlab.reports.embedding import embedding_section
 from ferlab.reports.page import write_page
 from ferlab.reports.scores import SPLIT_TITLES, comparison_section, headline_section, scores_section
-from ferlab.runs.folder import CONFIG, FORMAT, HISTORY, METRICS, PREDICTIONS, RECORD, REPORT
+from ferlab.runs.folder import CONFIG, HISTORY, METRICS, PREDICTIONS, RECORD, REPORT, read_record
 
 _REQUIRED = (RECORD, CONFIG, METRICS, PREDICTIONS)
 
@@ -47,12 +47,7 @@ def _read_run(folder: Path) -> dict[str, Any]:
         raise UserError(
             f"{folder} is not a finished run: it lacks {', '.join(missing)}. Repeat its command to finish it."
         )
-    run = read_json(folder / RECORD)
-    if run["format"] != FORMAT:
-        raise UserError(
-            f"{folder} has format {run['format']}, and this ferlab reads {FORMAT}. Use the one that wrote it."
-        )
-    return run
+    return read_record(folder)
 
 
 def _record_section(run: dict[str, Any], config: str) -> Section:

@@ -11,7 +11,7 @@ from scipy.special import softmax
 
 from ferlab.data.manifest import Indices, Manifest
 from ferlab.data.splits import Split
-from ferlab.evaluation.distributions import distribution_scores
+from ferlab.evaluation.measures import distribution_scores
 from ferlab.evaluation.metrics import Probabilities, calibration_scores, label_scores
 from ferlab.evaluation.predictions import predictions_table, write_predictions
 from ferlab.files import read_json, write_json, write_text

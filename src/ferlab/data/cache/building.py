@@ -3,7 +3,6 @@
 Plain writes fill the files. Writing through a memory map would meet a full disk with SIGBUS.
 """
 
-import json
 import math
 import os
 import time
@@ -59,8 +58,7 @@ def build(folder: Path, manifest: Manifest, recipe: Recipe) -> None:
                 for stream in (faces, records):
                     stream.flush()
                     os.fsync(stream.fileno())
-                # Not `files.write_json`: a path that is not valid UTF-8 has to be escaped.
-                files.write_text(folder / NOTE, json.dumps(vars(note)))
+                files.write_json(folder / NOTE, vars(note))
                 saved = time.monotonic()
 
 

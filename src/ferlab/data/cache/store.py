@@ -11,6 +11,7 @@ import platformdirs
 from filelock import FileLock, Timeout
 
 from ferlab import console
+from ferlab.errors import DISK_FULL
 
 FORMAT = 1  # of everything stored in the cache
 
@@ -34,7 +35,7 @@ def writing(lock_file: Path, what: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        if error.errno in DISK_FULL:
             raise _unusable(error.errno, error.strerror) from error
         raise
     finally:
