@@ -53,7 +53,7 @@ hydra:
     name: ferlab train
   help:
     template: |
-      Usage: ferlab train [-m] [--variant "key=value ..."] [--config-dir FOLDER] [--cfg job] [key=value ...]
+      Usage: ferlab train [-m] [--variant "key=value ..."] [--config-dir FOLDER] [--import MODULE] [--cfg job] [key=value ...]
 
       Trains a run, resumes it, or shows its result. With -m, sweeps over comma-separated values.
       Each --variant adds jobs with other changes to the same sweep. A sweep's jobs run side by side, and it also takes

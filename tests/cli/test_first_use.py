@@ -30,6 +30,8 @@ def test_a_run_with_an_own_backbone_is_used_by_every_command(ferlab, tmp_path, m
         patch.syspath_prepend(tmp_path)
         package.train(*tiny("backbone=flat", "output_dir=run"), config_dir="my_conf")
     assert package.load("run").classes == package.load("run/best.ckpt").classes
+    with pytest.raises(package.UserError, match=r"For files, use ferlab\.predict"):
+        package.load("run").predict(["photo.jpg"])
     for command in (
         ["predict", "input=photo.jpg", "cropped=true"],
         ["eval", "occlusions=[]", "corruptions=[]"],
@@ -37,7 +39,7 @@ def test_a_run_with_an_own_backbone_is_used_by_every_command(ferlab, tmp_path, m
     ):
         del sys.modules["own_backbone"]
         status, printed = ferlab(*command, "checkpoint=run")
-        assert (status, "never imports" in printed) == (1, True)
+        assert (status, "add --import own_backbone" in printed) == (1, True)
         status, printed = ferlab(*command, "--import", "own_backbone", "checkpoint=run")
         assert status == 0, printed
     del sys.modules["own_backbone"]
@@ -49,6 +51,9 @@ def test_a_run_with_an_own_backbone_is_used_by_every_command(ferlab, tmp_path, m
         ("predict photo.jpg", "as in input=photo.jpg"),
         ("predict --input photo.jpg", "key=value, with no dashes"),
         ("train --epochs 3", "key=value, with no dashes"),
+        ("train epochs=3", "trainer.max_epochs?"),
+        ("train backbone=resnet18", "backbone=timm backbone.name=resnet18"),
+        ("train dataset=my_faces", "dataset=folder dataset.root=my_faces"),
         ("predict input=photo.jpg --import mine.py", "--import mine."),
         ("eval checkpoint=run --import nowhere", "No module named 'nowhere'"),
         ("train -m seed=0,1 --import mine", "does not reach a sweep"),

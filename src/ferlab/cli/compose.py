@@ -25,6 +25,11 @@ if TYPE_CHECKING:
 PACKAGE = Path(__file__).resolve().parents[1]
 CONF = PACKAGE / "conf" if (PACKAGE / "conf").is_dir() else PACKAGE.parents[1] / "conf"  # in a wheel, or a checkout
 PATH_KEY = re.compile(r"(output_dir|checkpoint|against|subsets|landmark_model|.*\.(root|weights|images|fer2013))")
+_USUAL_NAMES = {"lr": "optimizer.lr", "epochs": "trainer.max_epochs", "steps": "trainer.max_steps"}
+_OTHER_CHOICES = {
+    "backbone": " For a timm model: backbone=timm backbone.name={}",
+    "dataset": " For a folder of your own: dataset=folder dataset.root={}",
+}
 
 
 def expand(overrides: Sequence[str]) -> list[str]:
@@ -119,9 +124,10 @@ def _plain_errors(overrides: Sequence[str], config_dir: Path | None = None, name
         group, _, choice = str(error.missing_cfg_file).rpartition("/")
         options = error.options or []
         if choice == "submitit_slurm":
-            raise UserError('Slurm needs an extra. In the clone, run: pip install ".[slurm]"') from None
+            raise UserError('Slurm needs one more package: pip install "hydra-submitit-launcher>=1.2,<1.3"') from None
+        other = _OTHER_CHOICES.get(group, "").format(choice)
         raise UserError(
-            f"{group}={choice} is unknown.{_guess(choice, options)} Choices: {', '.join(options)}."
+            f"{group}={choice} is unknown.{_guess(choice, options)} Choices: {', '.join(options)}.{other}"
         ) from None
     except MissingMandatoryValue as error:
         raise UserError(f"{error.full_key}= needs a value.") from None
@@ -138,6 +144,8 @@ def _plain_errors(overrides: Sequence[str], config_dir: Path | None = None, name
 def _unknown_key(key: str, overrides: Sequence[str], config_dir: Path | None, config: str) -> str:
     if key.startswith("hydra.launcher."):
         return f"{key} is not a setting of this launcher. Those of Slurm need hydra/launcher=submitit_slurm."
+    if config == "config" and key in _USUAL_NAMES:
+        return f"{key} is not a setting. Did you mean {_USUAL_NAMES[key]}?"
     groups = {path.name for path in CONF.iterdir() if path.is_dir()} - {"hydra"}
     choices = [override for override in overrides if re.split("[=@]", override.lstrip("+"))[0] in {*groups, "train_on"}]
     parent, _, name = key.rpartition(".")
@@ -155,4 +163,4 @@ def _unknown_key(key: str, overrides: Sequence[str], config_dir: Path | None, co
 
 
 def _guess(word: str, known: Sequence[str]) -> str:
-    return "".join(f" Did you mean {match}?" for match in difflib.get_close_matches(word, known, 1))
+    return "".join(f" Did you mean {match}?" for match in difflib.get_close_matches(word, known, 1, cutoff=0.7))

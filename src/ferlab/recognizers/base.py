@@ -55,6 +55,8 @@ class Recognizer(nn.Module):
             raise UserError("This checkpoint was fitted on a feature file, so it cannot read images.")
         if isinstance(crops, np.ndarray) and (crops.ndim == 2 or (crops.ndim == 3 and crops.shape[2] in (1, 3, 4))):
             raise UserError("predict takes a list of faces, and this is one. Call predict([face]).")
+        if not all(isinstance(crop, np.ndarray | Image) for crop in crops):
+            raise UserError("predict takes a list of arrays or PIL images. For files, use ferlab.predict.")
         if landmarks is not None and (np.shape(landmarks) != (len(crops), 68, 2) or not np.isfinite(landmarks).all()):
             raise UserError(
                 f"landmarks should be finite, of shape ({len(crops)}, 68, 2): x and y in each crop's pixels."

@@ -31,7 +31,7 @@ def refuse_code(path: Path, spec: Any) -> None:
         if module not in sys.modules:
             raise UserError(
                 f"{path} needs {target}, and opening a checkpoint never imports code. "
-                f"If you trust it, `import {module}` first."
+                f"If you trust it, add --import {module}, or in Python `import {module}` first."
             )
         if not _is_model_part(target):
             raise UserError(f"{path} names {target}, which is not part of a model. Do not use this file.")
