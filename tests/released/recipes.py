@@ -6,6 +6,13 @@ from PIL import Image
 CLASSES = ("happy", "sad", "angry")
 DATA = ("dataset=table", "dataset.root=faces", "dataset.cropped=true", "logger=none", "batch_size=8")
 NETWORK = ("backbone=subnet_c", "backbone.width=2", "backbone.dense=4", "embedding_size=4", "length=4epochs")
+SWEPT = {  # by experiment; `fast` was also exported, and evaluated under blur
+    "fast": "backbone.stem=4 backbone.widths=[4] backbone.depths=[2]",
+    "fer_am_small": (
+        "landmarks=template backbone.trunk.width=2 backbone.local_channels=2 backbone.local_width=2 backbone.width=4 "
+        "backbone.global_channels=2 backbone.global_width=2 backbone.gate_width=2 method.generations=2"
+    ),
+}
 
 
 def write_faces(folder):
