@@ -3,4 +3,4 @@ defaults:
   - _self_
 stem: 16
 widths: [32, 64, 128]
-depths: [1, 1, 1]
+depths: [1, 2, 2]

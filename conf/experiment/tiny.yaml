@@ -1,8 +1,8 @@
 # @package _global_
-# `fast` with a seventh of the weights, for when the time per face counts.
+# `fast` with a quarter of the weights, for when the time per face counts.
 defaults:
   - fast
   - override /backbone: residual_tiny
   - _self_
 
-length: 50 epochs
+length: 70 epochs

@@ -8,6 +8,7 @@ import sys
 
 import pytest
 
+from benchmarks import results_chart
 from ferlab.cli.compose import CONF
 from tests.data import layouts
 from tests.tiny import SMALL, noise, tiny
@@ -53,8 +54,12 @@ def test_the_solver_alone_needs_no_torch():
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
-        text = (page.parent / target if target else page).read_text(encoding="utf-8")
-        headings = [
-            re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in re.findall(r"(?m)^#+ (.*)", text)
-        ]
-        assert not anchor or anchor in headings
+        path = page.parent / target if target else page
+        assert path.exists()
+        if anchor:
+            titles = re.findall(r"(?m)^#+ (.*)", path.read_text(encoding="utf-8"))
+            assert anchor in [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles]
+
+
+def test_the_chart_of_results_shows_todays_table():
+    assert (ROOT / "docs/results.svg").read_text(encoding="utf-8") == results_chart.svg()
