@@ -4,11 +4,11 @@ defaults:
   - override /method: classifier
   - override /backbone: pretrained
   - override /loss: smoothed
-  - override /optimizer: adamw_finetune
+  - override /optimizer: adamw
   - override /scheduler: cosine
   - override /augment: gentle
 
-length: 6 epochs
+length: 10 epochs
 batch_size: 64
 embedding_size: null
 image_size: 96  # ImageNet networks shrink a map 32 times, which leaves too little of 48 px

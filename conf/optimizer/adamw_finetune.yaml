@@ -1,4 +1,0 @@
-defaults:
-  - adamw
-  - _self_
-lr: 0.001
