@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 import torch
 
+from ferlab.console import counted
 from ferlab.devices import has_bfloat16
 from ferlab.errors import UserError
 
@@ -56,4 +57,4 @@ def describe(device: torch.device) -> str:
     if device.type == "cuda":
         return torch.cuda.get_device_name(device)
     threads = torch.get_num_threads()
-    return f"{platform.machine()} CPU, {threads} thread{'s' * (threads > 1)}"
+    return f"{platform.machine()} CPU, {counted(threads, 'thread')}"

@@ -14,7 +14,7 @@ from ferlab.cli.sweep.points import points_of
 from ferlab.cli.sweep.processes import Call, warm_up
 from ferlab.cli.sweep.slots import Cards
 from ferlab.cli.sweep.view import View
-from ferlab.console import err
+from ferlab.console import counted, err
 from ferlab.errors import UserError, listing
 from ferlab.runs.sweep_record import read_sweep
 
@@ -35,7 +35,7 @@ def sweep(options: Namespace) -> None:
     view = View([job for job in jobs if not job.finished])
     skipped = len(jobs) - len(view.jobs)
     before = f", of which {skipped} finished before" * bool(skipped)
-    err.print(f"{len(jobs)} job{'s' * (len(jobs) > 1)}{before}. Folder: {', '.join(map(str, folders))}")
+    err.print(f"{counted(len(jobs), 'job')}{before}. Folder: {', '.join(map(str, folders))}")
     for notice in dict.fromkeys(notice for job in jobs for notice in job.notices):
         err.print(notice, style="yellow")
     if view.jobs:

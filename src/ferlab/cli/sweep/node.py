@@ -13,6 +13,7 @@ from ferlab.cli.sweep.jobs import CLAIM, Planned, ranks_of, train
 from ferlab.cli.sweep.processes import Call, Died
 from ferlab.cli.sweep.slots import Cards, Slots, try_lock
 from ferlab.cli.sweep.view import View
+from ferlab.console import counted
 
 CARD_BYTES_PER_JOB = 16 * 2**30
 CORES_PER_GPU_JOB = 2
@@ -47,7 +48,7 @@ class Node:
             with self._starting:
                 if self._stopping.is_set():
                     return
-                view.started(job, f"GPU {cards}" if cards else f"{threads} core{'s' * (threads > 1)}")
+                view.started(job, f"GPU {cards}" if cards else counted(threads, "core"))
                 call = Call(train, job, threads, environment=environment)
                 self._running.add(call)
             try:
