@@ -59,5 +59,5 @@ def _run(command: str, arguments: list[str]) -> None:
     # Torch and Lightning load a million objects that never die. Walking them took a second at the start and at the end.
     gc.set_threshold(*gc.get_threshold()[:2], 1000)
     atexit.register(gc.freeze)
-    with clean_exits():
+    with clean_exits(resumable=command == "train"):
         importlib.import_module(f"ferlab.cli.{command}_command").main(arguments)

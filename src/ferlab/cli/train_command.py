@@ -8,14 +8,12 @@ import hydra
 
 from ferlab.cli.arguments import parse
 from ferlab.cli.compose import CONF, compose_config
-from ferlab.cli.exits import resumable
 from ferlab.cli.missing_data import refuse_missing_data
 
 if TYPE_CHECKING:
     from ferlab.runs.config import RunConfig
 
 
-@resumable()
 def main(arguments: list[str]) -> None:
     if {"--help", "-h"}.intersection(arguments):  # Hydra's lists the groups and the config
         sys.argv[1:] = ["--help"]
