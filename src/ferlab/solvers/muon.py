@@ -16,8 +16,7 @@ from torch.optim.adamw import adamw
 from ferlab.devices import has_bfloat16
 from ferlab.graphs import Replayed
 
-COEFFICIENTS = (3.4445, -4.7750, 2.0315)  # of the Newton-Schulz polynomial
-ITERATIONS = 5
+A, B, C = 3.4445, -4.7750, 2.0315  # of the Newton-Schulz polynomial, which is applied five times
 
 
 class Muon(torch.optim.Optimizer):
@@ -75,10 +74,35 @@ def orthogonalise(matrices: Tensor) -> Tensor:
     """Keep the singular vectors of each of (count, rows, columns), and bring the singular values near 1."""
     if matrices.shape[1] > matrices.shape[2]:
         return orthogonalise(matrices.mT).mT
-    a, b, c = COEFFICIENTS
     x = matrices / matrices.norm(dim=(1, 2), keepdim=True).clamp_min(1e-7)
     x = x.bfloat16() if has_bfloat16(x.device) else x
-    for _ in range(ITERATIONS):
-        gram = x @ x.mT
-        x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
-    return x
+    if x.device.type == "cpu":  # where the arithmetic counts, and not the number of kernels
+        x = x.squeeze(0)  # a batched product would copy its transposed operand
+        return _step(_two_steps(_two_steps(x))).view(matrices.shape)
+    return _step(_step(_step(_step(_step(x)))))
+
+
+def _step(x: Tensor) -> Tensor:
+    """Newton-Schulz: x ← (a + p)·x, with p = b·G + c·G² and G = x·xᵀ."""
+    return _plus_product(x, _polynomial(x @ x.mT), x, beta=A)
+
+
+def _two_steps(x: Tensor) -> Tensor:
+    """The second G follows from the first, which spares two of four products with the wide x.
+
+    A third step of this kind would double the rounding error in bfloat16.
+    """
+    gram = x @ x.mT
+    first = _polynomial(gram)
+    half = _plus_product(gram, first, gram, beta=A)
+    second = _polynomial(_plus_product(half, half, first, beta=A))
+    return _plus_product(x, _plus_product(first + second, second, first, beta=A), x, beta=A * A)
+
+
+def _polynomial(gram: Tensor) -> Tensor:
+    return _plus_product(gram, gram, gram, beta=B, alpha=C)
+
+
+def _plus_product(term: Tensor, left: Tensor, right: Tensor, *, beta: float, alpha: float = 1) -> Tensor:
+    """β·term + α·left·right"""
+    return (torch.addmm if term.ndim == 2 else torch.baddbmm)(term, left, right, beta=beta, alpha=alpha)
