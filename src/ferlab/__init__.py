@@ -31,7 +31,7 @@ def train(*overrides: str, config_dir: str | Path | None = None) -> "Result":
 def load(checkpoint: str | Path) -> "Recognizer":
     """Open a checkpoint or a run's folder, of any method: `load("RUN/best.ckpt").predict([face])`."""
     from ferlab.recognizers.checkpoint import load_checkpoint
-    from ferlab.runs.evaluation.checkpoints import one_checkpoint
+    from ferlab.runs.checkpoints import one_checkpoint
 
     if str(checkpoint).lower().endswith(".onnx"):
         raise UserError(f"{checkpoint} is an export. Use it with ferlab.predict(input, checkpoint=...).")

@@ -1,7 +1,8 @@
 """The one exception that is the user's to mend."""
 
+import difflib
 import errno
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 LISTED_PROBLEMS = 50
@@ -17,6 +18,12 @@ def listing(problems: Sequence[str]) -> str:
     if len(problems) > LISTED_PROBLEMS:
         lines.append(f"... and {len(problems) - LISTED_PROBLEMS:,} more")
     return "\n".join(f"  {line}" for line in lines)
+
+
+def guess(word: str, known: Iterable[str], prefix: str = "") -> str:
+    """A sentence to append to a message, or nothing if no name is close."""
+    close = difflib.get_close_matches(word, list(known), 1, cutoff=0.7)
+    return f" Did you mean {prefix}{close[0]}?" if close else ""
 
 
 def first_line(error: BaseException) -> str:

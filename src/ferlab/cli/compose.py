@@ -1,6 +1,5 @@
 """From what the user typed to a checked config. Hydra does the composing; this adds short forms and plain errors."""
 
-import difflib
 import itertools
 import os
 import re
@@ -17,7 +16,7 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
 from ferlab.cli.arguments import is_for_launcher
-from ferlab.errors import UserError, first_line
+from ferlab.errors import UserError, first_line, guess
 
 if TYPE_CHECKING:
     from ferlab.runs.config import RunConfig
@@ -127,7 +126,7 @@ def _plain_errors(overrides: Sequence[str], config_dir: Path | None = None, name
             raise UserError('Slurm needs one more package: pip install "hydra-submitit-launcher>=1.2,<1.3"') from None
         other = _OTHER_CHOICES.get(group, "").format(choice)
         raise UserError(
-            f"{group}={choice} is unknown.{_guess(choice, options)} Choices: {', '.join(options)}.{other}"
+            f"{group}={choice} is unknown.{guess(choice, options)} Choices: {', '.join(options)}.{other}"
         ) from None
     except MissingMandatoryValue as error:
         raise UserError(f"{error.full_key}= needs a value.") from None
@@ -157,10 +156,6 @@ def _unknown_key(key: str, overrides: Sequence[str], config_dir: Path | None, co
     )
     if not parent:
         command = "train" if config == "config" else config
-        return f"{key} is not a setting.{_guess(name, [*known, *groups])} `ferlab {command} --help` lists them."
+        return f"{key} is not a setting.{guess(name, [*known, *groups])} `ferlab {command} --help` lists them."
     chosen = next((choice for choice in choices if choice.startswith(f"{parent}=")), parent)
-    return f"{key} is not a setting.{_guess(name, known)} {chosen} has: {', '.join(known) or 'no settings'}."
-
-
-def _guess(word: str, known: Sequence[str]) -> str:
-    return "".join(f" Did you mean {match}?" for match in difflib.get_close_matches(word, known, 1, cutoff=0.7))
+    return f"{key} is not a setting.{guess(name, known)} {chosen} has: {', '.join(known) or 'no settings'}."

@@ -64,7 +64,7 @@ def compose_eval(overrides: Sequence[str], config_dir: Path | None = None) -> "E
 
 
 def _refuse_missing_files(config: "EvalConfig") -> None:
-    from ferlab.runs.evaluation.checkpoints import locate_checkpoints
+    from ferlab.runs.checkpoints import locate_checkpoints
 
     locate_checkpoints(config.checkpoint)
     refuse_missing_data(config.dataset or {})

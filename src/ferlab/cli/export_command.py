@@ -75,7 +75,7 @@ def _samples(model: "Trained", options: ExportOptions) -> "DatasetSamples":
 
 def _dataset(model: "Trained", options: ExportOptions) -> dict[str, Any]:
     from ferlab.cli.compose import compose_config, path_override
-    from ferlab.runs.evaluation.checkpoints import locate_checkpoints, own_dataset
+    from ferlab.runs.checkpoints import locate_checkpoints, own_dataset
 
     root = options.root and str(options.root)
     if not options.dataset and (located := locate_checkpoints(options.checkpoint)).run:

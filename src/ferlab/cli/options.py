@@ -1,7 +1,6 @@
 """key=value settings for the commands that compose no config groups, and so need not wait for Hydra."""
 
 import argparse
-import difflib
 import os
 from typing import TypeVar, get_origin
 
@@ -9,7 +8,7 @@ from pydantic import BaseModel, ConfigDict
 
 from ferlab.cli.own_modules import add_import_flag, import_own
 from ferlab.cli.parser import Parser
-from ferlab.errors import UserError
+from ferlab.errors import UserError, guess
 from ferlab.parts import checked
 
 
@@ -46,8 +45,7 @@ def parse_options(command: str, arguments: list[str], kind: type[Chosen]) -> Cho
                 f"Cannot read {setting!r}. Write key=value{example}; `ferlab {command} --help` lists the keys."
             )
         if key not in fields:
-            guess = "".join(f" Did you mean {match}?" for match in difflib.get_close_matches(key, fields, 1))
-            raise UserError(f"{key} is not a setting.{guess} ferlab {command} has: {', '.join(fields)}.")
+            raise UserError(f"{key} is not a setting.{guess(key, fields)} ferlab {command} has: {', '.join(fields)}.")
         if get_origin(fields[key].annotation) is list:
             lists.setdefault(key, []).extend(map(os.path.expanduser, _items(value)))
         else:

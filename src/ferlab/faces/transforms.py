@@ -1,6 +1,5 @@
 """Per-image filters and the user's training transforms: the only module that imports Albumentations."""
 
-import difflib
 import inspect
 import os
 import warnings
@@ -13,7 +12,7 @@ import cv2
 import numpy as np
 from pydantic import ValidationError
 
-from ferlab.errors import UserError
+from ferlab.errors import UserError, guess
 from ferlab.faces.alignment import MIRRORED, is_mirrored
 from ferlab.faces.images import Pixels, Points
 
@@ -114,8 +113,7 @@ def _transform_class(name: str) -> type:
         if isinstance(kind, type) and issubclass(kind, library.BasicTransform | library.BaseCompose)
     }
     if name not in kinds:
-        close = difflib.get_close_matches(name, kinds, n=1)
-        raise UserError(f"Albumentations has no transform {name}." + (f" Did you mean {close[0]}?" if close else ""))
+        raise UserError(f"Albumentations has no transform {name}.{guess(name, kinds)}")
     return kinds[name]
 
 

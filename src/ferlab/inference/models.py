@@ -28,7 +28,7 @@ class Model(Protocol):
 class Trained:
     def __init__(self, path: Path) -> None:
         from ferlab.recognizers.checkpoint import load_checkpoint
-        from ferlab.runs.evaluation.checkpoints import one_checkpoint
+        from ferlab.runs.checkpoints import one_checkpoint
 
         checkpoint = load_checkpoint(one_checkpoint(path))
         self.recognizer, self.provenance = checkpoint.recognizer, checkpoint.provenance

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -31,22 +31,26 @@ def best_checkpoints(folder: Path) -> list[Path]:
     return sorted([*folder.glob(BEST), *folder.glob(f"fold_*/{BEST}")])
 
 
+def refuse_file(folder: Path) -> None:
+    if folder.exists() and not folder.is_dir():
+        raise UserError(f"output_dir={folder} is a file. Name a folder.")
+
+
+def locked(folder: Path) -> AbstractContextManager[Any]:
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        return FileLock(folder / ".lock", blocking=False).acquire()
+    except Timeout:
+        raise UserError(f"Another process is working in {folder}. Wait for it, or name another output_dir.") from None
+
+
 @contextmanager
 def owning(folder: Path, settings: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
     """Lock the folder for the run with these settings, and give what its record holds so far."""
-    if folder.exists() and not folder.is_dir():
-        raise UserError(f"output_dir={folder} is a file. Name a folder.")
+    refuse_file(folder)
     earlier_record(folder, settings)  # before the lock file, so that a refusal leaves no trace
-    folder.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(folder / ".lock", blocking=False)
-    try:
-        lock.acquire()
-    except Timeout:
-        raise UserError(f"Another process is training in {folder}. Wait for it, or name another output_dir.") from None
-    try:
+    with locked(folder):
         yield earlier_record(folder, settings)
-    finally:
-        lock.release()
 
 
 def read_record(folder: Path) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """Which of Lightning's arguments a run takes as `trainer.*`, and the devices and precision that they come to."""
 
-import difflib
 import inspect
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
@@ -10,7 +9,7 @@ import torch
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, StrictInt
 
 from ferlab import ranks
-from ferlab.errors import UserError
+from ferlab.errors import UserError, guess
 from ferlab.parts import checked
 from ferlab.runs.config import RunConfig
 from ferlab.runs.hardware import best_precision, choose_devices
@@ -52,7 +51,7 @@ def checked_arguments(trainer: Mapping[str, Any]) -> dict[str, Any]:
     arguments = {name: value for name, value in trainer.items() if value is not None}
     for name, value in arguments.items():
         if name not in known:
-            close = "".join(f" Did you mean trainer.{match}?" for match in difflib.get_close_matches(name, known, 1))
+            close = guess(name, known, "trainer.")
             raise UserError(f"trainer.{name} is not an argument of Lightning's Trainer.{close}")
         for reason, names in REFUSED.items():
             if name in names.split():

@@ -18,10 +18,10 @@ from ferlab.evaluation.findings import Findings, assess
 from ferlab.evaluation.trials import Trials
 from ferlab.recognizers.checkpoint import load_checkpoint
 from ferlab.runs import hardware
-from ferlab.runs.evaluation.checkpoints import Located, locate_checkpoints, own_dataset
+from ferlab.runs.checkpoints import Located, locate_checkpoints, own_dataset
 from ferlab.runs.evaluation.config import EvalConfig
-from ferlab.runs.evaluation.folder import owning, read_rival, require_free, write_evaluation
-from ferlab.runs.folder import OUTPUTS, folder_name
+from ferlab.runs.evaluation.folder import read_rival, require_free, write_evaluation
+from ferlab.runs.folder import OUTPUTS, folder_name, locked
 
 
 def evaluate(config: EvalConfig, command: Sequence[str]) -> tuple[Path, Findings]:
@@ -54,7 +54,8 @@ def evaluate(config: EvalConfig, command: Sequence[str]) -> tuple[Path, Findings
     facts = {"checkpoint": str(config.checkpoint), "hardware": where}
     facts |= {"compared against": str(config.against)} if config.against else {}
     hardware.keep_freed_memory()
-    with owning(folder):
+    with locked(folder):
+        require_free(folder)  # again, as a run may have taken it meanwhile
         err.print(f"{choice.rows.name}: {trials.count:,} rows. {where}. Folder: {folder}")
         findings = assess(trials, subsets, rival, name=located.name, notices=located.notices, facts=facts)
         record: dict[str, Any] = {"command": shlex.join(command), "config": config.model_dump(mode="json")}

@@ -1,19 +1,17 @@
 """An evaluation's folder. It takes the place of an earlier evaluation, and of nothing else."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from filelock import FileLock, Timeout
 
 from ferlab.errors import UserError
 from ferlab.evaluation.findings import Findings
 from ferlab.evaluation.predictions import read_predictions, write_predictions
 from ferlab.files import read_json, write_json
 from ferlab.reports.evaluation import write_evaluation_report
-from ferlab.runs.folder import METRICS, OWN_FILES, PREDICTIONS, RECORD, REPORT
+from ferlab.runs.folder import METRICS, OWN_FILES, PREDICTIONS, RECORD, REPORT, refuse_file
 from ferlab.runs.sweep_record import SWEEP_RECORD
 
 FORMAT = 1
@@ -21,23 +19,10 @@ EVAL_RECORD, CONDITIONS = "eval.json", "conditions.csv"
 
 
 def require_free(folder: Path) -> None:
-    if folder.exists() and not folder.is_dir():
-        raise UserError(f"output_dir={folder} is a file. Name a folder.")
+    refuse_file(folder)
     shared = () if (folder / EVAL_RECORD).exists() else (*OWN_FILES, CONDITIONS)
     if taken := [name for name in (RECORD, SWEEP_RECORD, *shared) if (folder / name).exists()]:
         raise UserError(f"{folder} is not an evaluation's folder: it has a {taken[0]}. Name another output_dir.")
-
-
-@contextmanager
-def owning(folder: Path) -> Iterator[None]:
-    require_free(folder)
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(folder / ".lock", blocking=False).acquire()
-    except Timeout:
-        raise UserError(f"Another process is writing to {folder}. Wait for it, or name another output_dir.") from None
-    with lock:
-        yield
 
 
 def write_evaluation(folder: Path, findings: Findings, record: Mapping[str, Any]) -> None:
