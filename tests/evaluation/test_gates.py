@@ -22,7 +22,7 @@ def test_neither_a_regions_usual_gate_nor_a_fall_of_all_gates_passes_for_an_effe
     shares[:20] = 0  # the occluder missed these faces
     clean = 0.8 - 0.4 * shares + rng.normal(0, 0.05, shares.shape)  # the covered regions are those that are always low
     occluded = clean - 0.1 + effect * shares + rng.normal(0, 0.02, shares.shape)
-    figures = gate_figures([face_means(clean, occluded, shares).assign(kind="mask", face=range(300)).dropna()])
+    figures = gate_figures([face_means(clean, occluded, shares).assign(kind="mask", id=range(300)).dropna()])
     assert effect - 0.003 < figures["mask/effect_low"] < effect < figures["mask/effect_high"] < effect + 0.003
     assert (figures["mask/covered_before"], figures["mask/visible"]) == pytest.approx((0.4, 0.7), abs=0.01)
     assert figures["mask/count"] == 280

@@ -1,8 +1,9 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.stats import binomtest, ttest_1samp
 
-from ferlab.evaluation.intervals import change_estimate, mean_estimate, share_estimate
+from ferlab.evaluation.intervals import accuracy_estimate, change_estimate, mean_estimate, share_estimate
 
 
 @pytest.mark.parametrize(("correct", "count"), [(0, 9), (30, 41), (12, 12), (1, 1)])
@@ -14,6 +15,12 @@ def test_independent_rows_get_wilsons_interval(correct, count):
 def test_copies_of_rows_do_not_narrow_an_interval():
     right, ids = np.arange(400) < 300, np.arange(400)
     assert share_estimate(np.tile(right, 10), np.tile(ids, 10)) == pytest.approx(share_estimate(right, ids), abs=1e-3)
+
+
+def test_people_who_score_alike_count_for_no_more_than_their_samples():
+    rows = pd.DataFrame({"id": range(14), "subject": [*"ab"] * 7, "label": 1, "prediction": np.arange(14) < 2})
+    wilson = tuple(binomtest(2, 14).proportion_ci(method="wilson"))
+    assert accuracy_estimate(pd.concat([rows, rows]))[1:] == pytest.approx(wilson)
 
 
 def test_clusters_of_one_size_give_students_interval_on_their_means():

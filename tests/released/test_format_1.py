@@ -46,4 +46,4 @@ def test_a_sweep_is_reported():
 
 
 def test_an_evaluation_can_be_compared_with():
-    assert len(read_rival(STORED / "evaluation", {"seed": 0})) == 3 * 6  # clean and two blurs
+    assert len(read_rival(STORED / "evaluation", {"seed": 0})[0]) == 3 * 6  # clean and two blurs

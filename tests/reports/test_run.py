@@ -10,10 +10,10 @@ from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 
 from ferlab.emotions import EMOTIONS
 from ferlab.errors import UserError
+from ferlab.evaluation.intervals import wilson_interval
 from ferlab.evaluation.predictions import read_predictions, write_predictions
 from ferlab.reports.embedding import principal_plane
 from ferlab.reports.run import write_report
-from ferlab.reports.scores import wilson_interval
 from tests.reports.pages import make_run, read_page, write_embedding, write_history
 
 pytestmark = pytest.mark.filterwarnings("error")

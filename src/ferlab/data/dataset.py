@@ -51,6 +51,16 @@ class Dataset:
         content = digest(rows.ids, self.image_hashes, *targets, rows.splits, rows.subjects, rows.boxes, rows.landmarks)
         return f"{content}+{self.landmark_source}" if self.landmark_source else content
 
+    @property
+    def notices(self) -> list[str]:
+        """What must stand beside any score on these rows."""
+        told = {
+            "Synthetic data: these faces are drawn, so scores say nothing about real ones.": self.manifest.synthetic,
+            f"Skipped {len(self.skipped):,} bad rows (skip_bad=true).": self.skipped,
+            f"No face was found in {len(self.faceless):,} images, which are used whole.": self.faceless,
+        }
+        return [notice for notice, holds in told.items() if holds]
+
     def take(self, rows: Indices) -> Self:
         manifest = self.manifest.take(rows)
         faceless = set(self.faceless)

@@ -1,15 +1,13 @@
 """An evaluation's figures, from its predictions."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from ferlab.data.readers.subsets import Subset
 from ferlab.evaluation.conditions import CLEAN
-from ferlab.evaluation.intervals import change_estimate, share_estimate
+from ferlab.evaluation.intervals import accuracy_estimate, change_estimate, cluster_column, is_right
 from ferlab.evaluation.measures import distribution_scores
 from ferlab.evaluation.metrics import calibration_scores, label_scores
 from ferlab.evaluation.trials import Answers, Trials
@@ -21,14 +19,14 @@ ALL_OCCLUSIONS = "occlusion/all"
 def group_figures(trials: Trials, answers: Answers, subsets: Sequence[Subset], rival: pd.DataFrame | None) -> Figures:
     """The same figures for the clean rows, for each condition and for each subset."""
     classes, figures = list(trials.manifest.classes), Figures()
-    clean = _right(answers.tables[CLEAN.name])
-    theirs = None if rival is None else rival.assign(right=_right(rival)).groupby(["condition", "id"])["right"].mean()
+    clean = is_right(answers.tables[CLEAN.name])
+    theirs = None if rival is None else rival.assign(right=is_right(rival)).groupby(["condition", "id"])["right"].mean()
     for name, table in _groups(trials.choice.name, answers.tables, subsets):
         # Each table is indexed by position in `trials.rows`.
-        right, clusters = _right(table), _clusters(table)
+        right, clusters = is_right(table), table[cluster_column(table)].to_numpy()
         probabilities, labels = table[classes].to_numpy(copy=True), trials.manifest.labels[trials.rows[table.index]]
         scores = label_scores(probabilities, labels) | calibration_scores(probabilities, labels)
-        scores |= share_estimate(right, clusters).named("accuracy") | {"count": table["id"].nunique()}
+        scores |= accuracy_estimate(table).named("accuracy") | {"count": table["id"].nunique()}
         if name.startswith(("occlusion/", "corruption/")) and (
             change := change_estimate(right, clean[table.index], clusters)
         ):
@@ -84,13 +82,3 @@ def _groups(
         for name, ids in parts.items():
             if len(table := clean[clean["id"].isin(ids)]):
                 yield f"subset/{name}", table
-
-
-def _right(table: pd.DataFrame) -> NDArray[np.bool_]:
-    return (table["label"] == table["prediction"]).to_numpy()
-
-
-def _clusters(table: pd.DataFrame) -> NDArray[Any]:
-    """People where several are known, and else samples, which recur over folds and occluders."""
-    by_person = "subject" in table and (table["subject"] != "").all() and table["subject"].nunique() > 1
-    return table["subject" if by_person else "id"].to_numpy()

@@ -63,7 +63,7 @@ def assess(
     figures = group_figures(trials, answers, subsets, rival) | clean_figures(trials, answers) | measure_gates(trials)
     for subset in subsets:
         figures |= list_figures(subset)
-    told = [*notices, *wording.notices(trials, answers.tables[CLEAN.name], figures, subsets)]
+    told = [*wording.notices(trials, answers.tables[CLEAN.name], figures, subsets), *notices]
     labels, rows = trials.manifest.labels[trials.rows], example_rows(trials, SHOWN_EXAMPLES)
     model = trials.each[0].recognizer
     return Findings(

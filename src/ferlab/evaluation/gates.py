@@ -2,7 +2,7 @@
 
 Regions differ in their usual gate, faces differ too, and an occluder may move all gates at once. So each gate is set
 against that of the same region of the same face without the occluder, and the change over a face's covered regions
-against the change over its visible ones: a difference in differences, with faces as the independent units.
+against the change over its visible ones: a difference in differences, with people or else faces as its units.
 """
 
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from ferlab.data.manifest import Indices
 from ferlab.evaluation.bench import Bench
 from ferlab.evaluation.conditions import CLEAN, Condition
-from ferlab.evaluation.intervals import mean_estimate
+from ferlab.evaluation.intervals import cluster_column, mean_estimate
 from ferlab.evaluation.scoring import batches
 from ferlab.recognizers import Network
 
@@ -47,7 +47,8 @@ def gate_records(network: Network, bench: Bench, rows: Indices) -> list[pd.DataF
         for condition in filter(lambda each: each.occlusion, bench.conditions):
             shares = covered_shares(bench.shown(network, batch, condition).covered, centres)
             record = face_means(clean, gates_of(network, bench, batch, condition)[0], shares)
-            records.append(record.assign(kind=condition.occlusion, face=batch).dropna())
+            who = {"id": batch, "subject": bench.dataset.manifest.subjects[batch]}
+            records.append(record.assign(kind=condition.occlusion, **who).dropna())
     return records
 
 
@@ -71,7 +72,7 @@ def gate_figures(records: Sequence[pd.DataFrame]) -> dict[str, float]:
     kinds = dict(list(table.groupby("kind", sort=False)))
     for kind, faces in (kinds | ({"all": table} if len(kinds) > 1 else {})).items():
         fall = faces["covered"] - faces["covered_before"]
-        if effect := mean_estimate(fall - (faces["visible"] - faces["visible_before"]), faces["face"]):
-            scores = faces.drop(columns=["kind", "face"]).mean().to_dict() | effect.named("effect")
-            figures |= {f"{kind}/{key}": value for key, value in (scores | {"count": faces["face"].nunique()}).items()}
+        if effect := mean_estimate(fall - (faces["visible"] - faces["visible_before"]), faces[cluster_column(faces)]):
+            scores = faces.filter(regex="^(covered|visible)").mean().to_dict() | effect.named("effect")
+            figures |= {f"{kind}/{key}": value for key, value in (scores | {"count": faces["id"].nunique()}).items()}
     return figures

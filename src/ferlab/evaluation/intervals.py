@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
+from scipy.special import stdtrit
 
 _Z = NormalDist().inv_cdf(0.975)
 
@@ -26,14 +27,32 @@ def wilson_interval(correct: float, count: float) -> tuple[float, float]:
     return max(0, (middle - reach) / (count + _Z**2)), min(1, (middle + reach) / (count + _Z**2))
 
 
-def share_estimate(right: ArrayLike, clusters: ArrayLike) -> Estimate:
-    """Wilson's interval, for as many independent rows as would give the same variance (Kish's effective size)."""
+def cluster_column(predictions: pd.DataFrame) -> str:
+    """People where several are known, and else samples, which recur over folds and occluders."""
+    people = set(predictions.get("subject", ()))
+    return "subject" if len(people) > 1 and "" not in people else "id"
+
+
+def is_right(predictions: pd.DataFrame) -> NDArray[np.bool_]:
+    return (predictions["label"] == predictions["prediction"]).to_numpy()
+
+
+def accuracy_estimate(predictions: pd.DataFrame) -> Estimate:
+    clusters = predictions[cluster_column(predictions)]
+    return share_estimate(is_right(predictions), clusters, samples=predictions["id"].nunique())
+
+
+def share_estimate(right: ArrayLike, clusters: ArrayLike, *, samples: float = math.inf) -> Estimate:
+    """Wilson's interval, for as many independent rows as would give the same variance (Kish's effective size).
+
+    A few clusters can agree by chance, so that size is at most the number of distinct `samples`.
+    """
     values = np.asarray(right, float)
     share, residuals = float(values.mean()), _residuals(values, clusters)
     count = float(len(residuals))
     if 1 < len(residuals) < len(values) and 0 < share < 1:
         reach = max(_reach(residuals, len(values)), np.finfo(float).eps)
-        count = min(share * (1 - share) * (_Z / reach) ** 2, len(values))
+        count = min(share * (1 - share) * (_Z / reach) ** 2, len(values), samples)
     return Estimate(share, *wilson_interval(share * count, count))
 
 
@@ -58,7 +77,5 @@ def _residuals(values: NDArray[Any], clusters: ArrayLike) -> NDArray[Any]:
 
 
 def _reach(residuals: NDArray[Any], rows: int, doubt: float = 0) -> float:
-    from scipy.special import stdtrit  # here, as a run's report needs only Wilson's interval
-
     freedom = len(residuals) - 1
     return float(stdtrit(freedom, 0.975) * math.sqrt((residuals @ residuals + doubt) * len(residuals) / freedom) / rows)

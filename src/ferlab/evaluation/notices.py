@@ -13,10 +13,9 @@ _ANYONES = {"folder", "table"}  # names that say nothing about the content
 
 
 def notices(trials: Trials, clean: pd.DataFrame, figures: Mapping[str, float], subsets: Sequence[Subset]) -> list[str]:
-    prefix = f"{trials.choice.name}/"
-    own = {key.removeprefix(prefix): value for key, value in figures.items() if key.startswith(prefix)}
+    own = _clean(figures)
     return [
-        *_exposure(trials, own),
+        *exposure(figures),
         *_held_out(trials),
         *_classes(trials, clean, own),
         *_data(trials),
@@ -24,7 +23,14 @@ def notices(trials: Trials, clean: pd.DataFrame, figures: Mapping[str, float], s
     ]
 
 
-def _exposure(trials: Trials, figures: Mapping[str, float]) -> Iterator[str]:
+def _clean(figures: Mapping[str, float]) -> dict[str, float]:
+    """Those of the clean rows, whichever split they are filed under."""
+    prefix = next(key for key in figures if key.endswith("/count_trained")).removesuffix("count_trained")
+    return {key.removeprefix(prefix): value for key, value in figures.items() if key.startswith(prefix)}
+
+
+def exposure(metrics: Mapping[str, float]) -> Iterator[str]:
+    figures = _clean(metrics)
     count, trained, unseen = (figures[key] for key in ("count", "count_trained", "count_unseen"))
     rest = f" On the other {unseen:,} the accuracy is {figures['accuracy_unseen']:.2%}." if unseen else ""
     if trained:
@@ -32,8 +38,8 @@ def _exposure(trials: Trials, figures: Mapping[str, float]) -> Iterator[str]:
         yield f"The checkpoint was trained on {trained:,} of these {count:,} rows{copies}: the score is too good.{rest}"
     elif unseen < count:
         yield f"{count - unseen:,} of these {count:,} images also occur in the checkpoint's training data.{rest}"
-    if validated := figures["count_validated"]:
-        yield f"{validated:,} of these {count:,} rows chose the checkpoint or its temperature: the score is optimistic."
+    if chose := figures["count_validated"]:
+        yield f"{chose:,} of these {count:,} images chose the checkpoint or its temperature: they are not new to it."
     if acquainted := figures["count_acquainted"]:
         yield f"{acquainted:,} of these {count:,} rows show a person whom the checkpoint was trained on."
 
@@ -70,14 +76,9 @@ def _classes(trials: Trials, clean: pd.DataFrame, figures: Mapping[str, float]) 
 
 def _data(trials: Trials) -> Iterator[str]:
     bench, dataset = trials.bench, trials.bench.dataset
-    if dataset.manifest.synthetic:
-        yield "Synthetic data: these faces are drawn, so scores say nothing about real ones."
-    elif trials.provenance.synthetic:
+    yield from dataset.notices
+    if trials.provenance.synthetic and not dataset.manifest.synthetic:
         yield "The checkpoint was trained on drawn faces."
-    if dataset.skipped:
-        yield f"Skipped {len(dataset.skipped):,} bad rows (skip_bad=true)."
-    if dataset.faceless:
-        yield f"No face was found in {len(dataset.faceless):,} images, which are used whole."
     if not bench.has_faces:
         yield f"{dataset.manifest.name} is a feature file, with no images to occlude or corrupt."
     if bench.landmark_source == "template":

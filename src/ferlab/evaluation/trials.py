@@ -76,7 +76,7 @@ class Trials:
         return Answers(tables=tables, calibrated=clean, raw=raw, with_views=np.concatenate(views) if views else None)
 
     def _trial(self, fold: int | None, checkpoint: Checkpoint) -> Trial:
-        exposure = Exposure.of(self.bench.dataset, checkpoint.provenance)
+        exposure = Exposure.of(self.bench.dataset, checkpoint.provenance, self.choice)
         rows = np.flatnonzero(exposure.new(self.known) if self.choice.only_new else self.known)
         if not self.known.any():
             raise UserError(f"No row of {self.manifest.name} in a class of this checkpoint can be read. Mend them.")

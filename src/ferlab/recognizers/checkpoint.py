@@ -37,6 +37,7 @@ class Provenance:
     trained_rows: NDArray[np.int64]  # row keys
     trained_images: NDArray[np.int64]  # image hashes
     validated_rows: NDArray[np.int64]  # keys of the rows that chose the checkpoint and its temperature
+    validated_images: NDArray[np.int64]
 
 
 @dataclass(frozen=True)
@@ -106,5 +107,6 @@ def _recognizer(content: dict[str, Any]) -> Recognizer:
 
 
 def _provenance(stored: dict[str, Any]) -> Provenance:
-    keys = {name: stored[name].numpy() for name in ("trained_rows", "trained_images", "validated_rows")}
-    return Provenance(**stored | keys)
+    stored = {"validated_images": torch.empty(0, dtype=torch.int64)} | stored  # format 1 may lack it
+    names = "trained_rows", "trained_images", "validated_rows", "validated_images"
+    return Provenance(**stored | {name: stored[name].numpy() for name in names})

@@ -22,15 +22,15 @@ def write_report(folder: Path) -> Path:
     run, metrics = _read_run(folder), read_json(folder / METRICS)
     predictions = read_predictions(folder / PREDICTIONS)
     split = "test" if predictions["split"].eq("test").any() else "val"  # a run may leave its test rows unscored
-    counts = confusion_counts(predictions.loc[predictions["split"] == split, ["label", "prediction"]], run["classes"])
+    rows = predictions[predictions["split"] == split]
     samples = f"{SPLIT_TITLES[split]} samples"
     folds = metrics.get("folds", 1) > 1
     drawn = f"{samples} of the first fold" if folds else samples
     sections = [
-        headline_section(metrics, run["notices"], split=split, correct=int(counts.trace()), count=int(counts.sum())),
+        headline_section(metrics, run["notices"], split=split, rows=rows),
         comparison_section(metrics),
         scores_section(metrics),
-        classes_section(counts, run["classes"], samples),
+        classes_section(confusion_counts(rows[["label", "prediction"]], run["classes"]), run["classes"], samples),
         curves_section(folder / HISTORY),
         embedding_section(folder / "embedding.npz", run["classes"], drawn),
         distributions_section(folder / "distributions.npz", run["classes"], drawn),

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
-from ferlab.evaluation.intervals import wilson_interval
+import pandas as pd
+
+from ferlab.evaluation.intervals import accuracy_estimate, cluster_column, is_right
 from ferlab.reports.blocks import ABSENT, Block, Card, Notice, Row, Section, Table
 from ferlab.reports.metrics import DISTRIBUTION_METRICS, SPLITS
 
@@ -45,20 +47,24 @@ _TRAINING = {
 _HEADLINES = ("accuracy_unseen", "accuracy_tta", "mean_class_accuracy", "macro_f1", "kl")
 
 
-def headline_section(metrics: Metrics, notices: Sequence[str], *, split: str, correct: int, count: int) -> Section:
-    """`correct` and `count` are over the split's rows in every fold."""
-    title, (low, high) = SPLIT_TITLES[split], wilson_interval(correct, count)
-    accuracy = metrics.get(f"{split}/accuracy", correct / count)
+def headline_section(metrics: Metrics, notices: Sequence[str], *, split: str, rows: pd.DataFrame) -> Section:
+    """`rows` are the split's predictions, of every fold."""
+    title, (pooled, low, high) = SPLIT_TITLES[split], accuracy_estimate(rows)
+    accuracy = metrics.get(f"{split}/accuracy", pooled)
     cards = [Card(f"{title} accuracy", score_text("accuracy", accuracy), f"95% interval {low:.1%} to {high:.1%}")]
     cards += [
         Card(score_label(name), score_text(name, metrics[key]))
         for name in _HEADLINES
         if (key := f"{split}/{name}") in metrics
     ]
-    note = f"{correct:,} of {count:,} samples are right. The interval (Wilson's) takes them as independent."
+    note = f"{is_right(rows).sum():,} of {len(rows):,} samples are right. Wilson's interval takes {clustering(rows)}."
     if metrics.get("folds", 1) > 1:
         note = f"Scores are means over {metrics['folds']:.0f} folds, and the interval is for the folds pooled. {note}"
     return Section(f"{title} result", [Row(cards), *map(Notice, notices)], note)
+
+
+def clustering(predictions: pd.DataFrame) -> str:
+    return "each person's rows together" if cluster_column(predictions) == "subject" else "the samples as independent"
 
 
 def scores_section(metrics: Metrics) -> Section:

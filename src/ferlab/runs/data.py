@@ -40,12 +40,7 @@ class RunData:
             **config.preprocess.model_dump(exclude={"gcn"}),
         )
         self.dataset = self.open(self.preprocessing)
-        if self.dataset.manifest.synthetic:
-            self.notices.insert(0, "Synthetic data: these faces are drawn, so scores say nothing about real ones.")
-        if self.dataset.skipped:
-            self.notices.append(f"Skipped {len(self.dataset.skipped):,} bad rows (skip_bad=true).")
-        if self.dataset.faceless:
-            self.notices.append(f"No face was found in {len(self.dataset.faceless):,} images, which are used whole.")
+        self.notices[:0] = self.dataset.notices
 
     @cached_property
     def splits(self) -> Splits:

@@ -77,6 +77,7 @@ class Stage:
             trained_rows=_union(keys[self.train], *(part.trained_rows for part in parts)),
             trained_images=_union(hashes[self.train], *(part.trained_images for part in parts)),
             validated_rows=_union(keys[self.val], *(part.validated_rows for part in parts)),
+            validated_images=_union(hashes[self.val], *(part.validated_images for part in parts)),
         )
 
 

@@ -5,7 +5,6 @@ from pathlib import Path
 import numpy as np
 
 from ferlab.data.dataset import Dataset
-from ferlab.data.manifest import Indices
 from ferlab.data.splits import Split
 from ferlab.errors import UserError
 from ferlab.recognizers.checkpoint import Checkpoint, Provenance
@@ -27,20 +26,14 @@ def vetted(path: Path, stage: Stage) -> Checkpoint:
 
 def _refuse_seen(path: Path, provenance: Provenance, dataset: Dataset, split: Split, *, on_test: bool) -> None:
     """`on_test` is a protocol that selects on test anyway, and says so."""
-    checks = [("trained", provenance.trained_rows, "test", split.test)]
-    checks += [("trained", provenance.trained_rows, "validation", split.val)]
-    checks += [] if on_test else [("selected", provenance.validated_rows, "test", split.test)]
-    for verb, keys, role, rows in checks:
-        seen = int(np.isin(dataset.row_keys[rows], keys).sum())
-        if verb == "trained":
-            seen = max(seen, _renamed(provenance, dataset, rows))
-        if seen:
+    trained = "trained", provenance.trained_rows, provenance.trained_images
+    selected = "selected", provenance.validated_rows, provenance.validated_images
+    checks = [(trained, "test", split.test), (trained, "validation", split.val)]
+    checks += [] if on_test else [(selected, "test", split.test)]
+    for (verb, keys, images), role, rows in checks:
+        same, alike = np.isin(dataset.row_keys[rows], keys).sum(), np.isin(dataset.image_hashes[rows], images).sum()
+        if seen := alike if alike > DUPLICATE_SHARE * len(rows) else same:
             raise UserError(
                 f"{path} was {verb} on {seen:,} of this run's {len(rows):,} {role} rows, so its score would be "
                 "too good. Train it with the same data set, protocol, split_seed and fold, and with refit=false."
             )
-
-
-def _renamed(provenance: Provenance, dataset: Dataset, rows: Indices) -> int:
-    seen = int(np.isin(dataset.image_hashes[rows], provenance.trained_images).sum())
-    return seen if seen > DUPLICATE_SHARE * len(rows) else 0

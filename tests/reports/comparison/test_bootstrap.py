@@ -5,6 +5,7 @@ import pytest
 from scipy import stats
 from sklearn.metrics import balanced_accuracy_score, f1_score
 
+from ferlab.evaluation.intervals import change_estimate
 from ferlab.evaluation.predictions import read_predictions
 from ferlab.reports.comparison.bootstrap import ALPHA, resample, seeds_differ
 from tests.reports.comparison.folders import reported, write_run
@@ -87,6 +88,16 @@ def test_intervals_match_scipys_bootstrap_of_subjects(tmp_path, metric, score):
     assert [float(row[f"test/{key}"]) for key in (metric, "difference")] == pytest.approx(both(np.arange(100)))
     widths = [float(row[f"test/{key}high"]) - float(row[f"test/{key}low"]) for key in ("", "difference_")]
     assert widths == pytest.approx(2 * 1.96 * theirs.standard_error, rel=0.1)
+
+
+@pytest.mark.parametrize(("lost", "verdict"), [(0, "indistinguishable"), (4, "indistinguishable"), (8, "worse")])
+def test_few_disagreements_get_mcnemars_verdict_and_the_interval_of_eval(tmp_path, lost, verdict):
+    assert (stats.binomtest(lost, lost or 1).pvalue < ALPHA) == (verdict == "worse")
+    write_run(tmp_path / "a", "loss=cosine", val=0.9, test=1, rows=100)
+    write_run(tmp_path / "b", "loss=island", test=1 - lost / 100, rows=100)
+    row, theirs = reported(tmp_path)[1], change_estimate(np.arange(100) >= lost, [1] * 100, range(100))
+    assert row["test/verdict"] == verdict
+    assert [float(row[f"test/difference_{end}"]) for end in ("low", "high")] == pytest.approx(theirs[1:], abs=0.003)
 
 
 def test_the_seeds_test_is_welchs():

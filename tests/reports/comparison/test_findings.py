@@ -97,7 +97,9 @@ def test_other_data_and_protocols_are_never_averaged_in(tmp_path):
     for at, other in enumerate(["loss=cosine", "dataset=demo", "protocol=paper", "split_seed=1", "folds=2"]):
         write_run(tmp_path / f"run{at}", other, f"seed={at}")
     write_run(tmp_path / "run5", "seed=5", settings={"data fingerprint": "edited"})
-    assert column(reported(tmp_path), "seeds") == ["1"] * 6
+    rows = reported(tmp_path)
+    assert column(rows, "seeds") == ["1"] * 6
+    assert len({(row["data_fingerprint"], row["data_split"], row["split_seed"]) for row in rows}) == 6
     titles = [line for line in (tmp_path / "results.md").read_text().splitlines() if line.startswith("## ")]
     assert len(set(titles)) == len(titles) == 6
 
@@ -131,6 +133,31 @@ def test_a_repeat_with_other_scores_is_a_row_of_its_own_and_no_second_seed(tmp_p
     write_run(tmp_path / "a", val=0.5)
     write_run(tmp_path / "b", val=0.7, record={"code": ["edited"]})
     assert column(reported(tmp_path), "name") == ["code=c0de", "code=edited"]
+
+
+def test_a_repeat_that_nothing_explains_leaves_the_other_seeds_together(tmp_path):
+    for seed, share in enumerate((0.5, 0.8, 0.5)):
+        write_run(tmp_path / f"cosine{seed}", "loss=cosine", f"seed={seed}", val=share)
+        write_run(tmp_path / f"island{seed}", "loss=island", f"seed={seed}", val=0.7)
+    write_run(tmp_path / "repeat", "loss=cosine", "seed=0", val=0.55)
+    rows = reported(tmp_path)
+    assert sorted(column(rows, "seeds")) == ["1", "3", "3"]
+    assert [row["name"] for row in rows if row["chosen"] == "true"] == ["loss=island"]
+
+
+@pytest.mark.parametrize(
+    "points",
+    [
+        ["loss.s=1", "loss.s=2"],
+        ["loss=cosine", "loss=island"],
+        [f"loss.s={s} loss.m={m}" for s in "12" for m in "12"],
+    ],
+    ids=["curve", "ranking", "heat map"],
+)
+def test_a_chart_tells_of_a_mean_that_lacks_seeds(tmp_path, points):
+    jobs = {f"{point} seed={seed}": {} for point in points for seed in "01"}
+    reported(write_sweep(tmp_path, jobs | {f"{points[0]} seed=1": "Killed"}))
+    assert {"1 of 2 failed" in chart.read_text() for chart in tmp_path.glob("*.svg")} == {True}
 
 
 def test_an_old_result_does_not_stand_in_for_a_sweeps_failed_job(tmp_path):

@@ -100,7 +100,7 @@ def test_the_reliability_diagram_shows_the_calibration_error(run):
         28,
     ]
     assert "trained on 70 of these 98 rows" in told(findings)
-    assert "14 of these 98 rows chose the checkpoint" in told(findings)
+    assert "14 of these 98 images chose the checkpoint" in told(findings)
 
 
 def test_classes_match_by_name(run, tmp_path):
@@ -135,7 +135,9 @@ def test_training_images_are_known_under_other_names(train, tmp_path):
     assert "no test split. Left out 24 rows" in told(score(run.folder))
     assert list(written()["id"]) == list(table(run).query("split == 'test'")["id"])
     trained = run.metrics["train/count"]
-    assert f"{trained} of these 30 images also occur" in told(score(run.folder, *data, "dataset.root=copy"))
+    renamed = told(score(run.folder, *data, "dataset.root=copy"))
+    assert f"{trained} of these 30 images also occur" in renamed
+    assert f"{run.metrics['val/count']} of these 30 images chose the checkpoint" in renamed
 
 
 @pytest.mark.parametrize("protocol", ["strict", "paper"])
@@ -145,7 +147,7 @@ def test_each_fold_scores_only_the_rows_that_it_held_out(train, tmp_path, protoc
     findings = score(run.folder)
     pd.testing.assert_frame_equal(written(), table(run))
     assert findings.metrics["test/accuracy_fold_mean"] == pytest.approx(run.metrics["test/accuracy"])
-    assert ("optimistic" in told(findings)) == (protocol == "paper")
+    assert ("chose the checkpoint or its temperature" in told(findings)) == (protocol == "paper")
     assert findings.metrics["test/count_acquainted"] == 0
     assert score(run.folder / "fold_1/best.ckpt").metrics["test/count"] == 42
     assert (score(run.folder, *DEMO).metrics["test/count"], len(written())) == (12, 24)
@@ -166,6 +168,22 @@ def test_new_images_of_known_people(train, tmp_path):
     findings = score(run.folder, "split=all", "occlusions=[hand]", "landmarks=template")
     assert "2 of these 24 rows show a person" in told(findings)  # two of the four people train
     assert "mean face's landmarks" in told(findings)
+
+
+def test_people_are_known_from_the_rows_that_are_not_scored(train, run, tmp_path):
+    lines = []
+    for row, split in enumerate(["train"] * 12 + ["val"] * 4 + ["test"] * 4):
+        emotion = ("happiness", "sadness")[row % 2]
+        layouts.save(tmp_path / f"faces/{row}.png", draw_face(emotion, subject=row)[0])
+        lines.append(f"{row}.png,{emotion},{'known' if row < 17 else 'new'},{split}\n")
+    layouts.write(tmp_path / "faces/all.csv", "path,label,subject,split\n" + "".join(lines))
+    data = ("dataset=table", "dataset.cropped=true", "dataset.root=faces/all.csv")
+    own = train(*data, "protocol=paper", "paper.share_subjects=true", "paper.select_on_test=false").folder
+    assert score(own).metrics["test/count_acquainted"] == 1
+    assert "each person's rows together" in sections()["Result on 4 test rows"].text
+    assert score(run.folder, *data).metrics["test/count_acquainted"] == 0
+    score(own, "split=val")  # all of one person
+    assert "the samples as independent" in sections()["Result on 4 val rows"].text
 
 
 def test_a_feature_file(run, tmp_path):
@@ -204,6 +222,7 @@ def test_against_another_checkpoint(run, fer_am):
     for name in ("all", "occlusion/mask"):
         assert metrics[f"{name}/gain"] == pytest.approx(metrics[f"{name}/accuracy"] - other[f"{name}/accuracy"])
     assert "occlusion/scarf/gain" not in metrics
+    assert "In against=other: The checkpoint was trained on 70 of these 98 rows" in metrics["notices"]
     for change, said in (("seed=1", "seed is 0"), ("split=val", "fingerprint"), ("landmarks=template", "landmark")):
         with pytest.raises(UserError, match=f"other pictures.*{said}"):
             score(run.folder, "occlusions=[mask]", "split=all", "against=other", change)

@@ -31,6 +31,7 @@ class Estimate:
 class Draws:
     scores: Floats  # (resamples, candidates)
     clusters: float  # as many of equal size as they are worth (Kish, 1965)
+    doubt: float = 0  # what one more row that disagrees would add to a difference, as in `change_estimate`
 
     def estimate(self, value: float, at: int, minus: int | None = None, comparisons: int = 1) -> Estimate | None:
         """The interval around a candidate's score, or around its difference from another's.
@@ -40,15 +41,16 @@ class Draws:
         """
         draws = self.scores[:, at] - (0 if minus is None else self.scores[:, minus])
         freedom = self.clusters - 1
-        error = float(draws.std(ddof=1) * np.sqrt(self.clusters / freedom))
-        if error < _ROUNDING:
-            return Estimate(value, value, value, 1) if minus is not None and abs(value) < _ROUNDING else None
+        spread, doubt = draws.std(ddof=1), 0 if minus is None else self.doubt
+        if spread < _ROUNDING and (minus is None or abs(value) > _ROUNDING):
+            return None
+        error = max(float(np.hypot(spread, doubt) * np.sqrt(self.clusters / freedom)), _ROUNDING)
         reach = error * float(stdtrit(freedom, 1 - ALPHA / 2 / comparisons))
         p = 2 * comparisons * float(stdtr(freedom, -abs(value) / error))
         return Estimate(value, value - reach, value + reach, min(p, 1))
 
 
-def resample(sums: Floats, resamples: int = RESAMPLES) -> Draws:
+def resample(sums: Floats, resamples: int = RESAMPLES, *, doubt: float = 0) -> Draws:
     """`sums` is (clusters, candidates, parts, 2). A score is a ratio of sums, averaged over parts (classes)."""
     clusters, rng = len(sums), np.random.default_rng(0)
     scores = []
@@ -60,7 +62,7 @@ def resample(sums: Floats, resamples: int = RESAMPLES) -> Draws:
         present = below > 0  # a draw may miss a rare class
         scores.append((above / np.where(present, below, 1)).sum(-1) / present.sum(-1))
     sizes = sums[..., 1].sum(axis=(1, 2))
-    return Draws(np.concatenate(scores), max(sizes.sum() ** 2 / (sizes**2).sum(), 2))
+    return Draws(np.concatenate(scores), max(sizes.sum() ** 2 / (sizes**2).sum(), 2), doubt)
 
 
 def seeds_differ(first: list[float], second: list[float]) -> bool:

@@ -1,8 +1,8 @@
 """From the candidates' predictions to the sums, by cluster, that the bootstrap draws from."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,7 @@ from ferlab.reports.comparison.trials import Trial
 from ferlab.reports.metrics import Metric
 
 _BY_CLASS = ("mean_class_accuracy", "macro_f1")
+_READERS = 2  # pandas parses about half of the time without the interpreter's lock
 
 
 @dataclass(frozen=True)
@@ -37,8 +38,12 @@ class _Rows:
 
 def gather(study: Study, candidates: Sequence[Candidate], metric: Metric, split: str) -> Evidence:
     """All the candidates have every fold of the study, and all their trials have the metric on this split."""
-    tables: dict[Path, pd.DataFrame] = {}
-    rows = {trial: _read(trial, metric, split, tables) for candidate in candidates for trial in candidate.done}
+    trials = dict.fromkeys(trial for candidate in candidates for trial in candidate.done)
+    with ThreadPoolExecutor(_READERS) as pool:
+        files = pool.map(
+            lambda each: _read(each, metric, split), grouped(trials, lambda each: each.predictions).values()
+        )
+        rows = {trial: found for file in files for trial, found in file.items()}
     known = {trial: found for trial, found in rows.items() if found and found.scores is not None}
     if len(known) < len(rows):
         return _by_fold(study, candidates, f"{split}/{metric.name}", f"these runs keep no {metric.title} for each row")
@@ -47,29 +52,32 @@ def gather(study: Study, candidates: Sequence[Candidate], metric: Metric, split:
     if count < 2:
         return Evidence(None, "all the rows show one person")
     sums = np.stack([_sums(candidate, known, clusters, count, metric) for candidate in candidates], axis=1)
-    return Evidence(resample(sums), f"{count:,} {units}")
+    scored = sum(len(known[trials[0]].ids) for trials in grouped(known, lambda trial: trial.fold).values())
+    return Evidence(resample(sums, doubt=metric.percent / scored), f"{count:,} {units}")
 
 
-def _read(trial: Trial, metric: Metric, split: str, tables: dict[Path, pd.DataFrame]) -> _Rows | None:
-    path, classes = trial.predictions, pd.Index(trial.record["classes"])
-    damaged = UserError(f"{path} does not hold the rows that the run scored. Copy it again, or leave the run out.")
+def _read(trials: Sequence[Trial], metric: Metric, split: str) -> dict[Trial, _Rows | None]:
+    """Of trials that share a file, as the folds of a run may."""
+    path, classes = trials[0].predictions, pd.Index(trials[0].record["classes"])
     try:
-        if path not in tables:  # the folds of a run may share one file, and come in turn
-            tables.clear()
-            tables[path] = read_predictions(path, [*RESERVED_COLUMNS, *(classes if metric.name == "nll" else ())])
-        table = tables[path]
+        table = read_predictions(path, [*RESERVED_COLUMNS, *(classes if metric.name == "nll" else ())])
         table = table[table["split"].to_numpy() == split]
-        if table.empty and trial.fold is not None and path.parent == trial.folder:
-            return None  # a cross-validated run keeps its validation rows in the folds' own folders
-        counted = len(table)
-        table = table if trial.fold is None else table[table["fold"] == trial.fold]
-        labels, predicted = (classes.get_indexer(table[column]) for column in ("label", "prediction"))
-        if (counted if trial.averaged else len(table)) != trial.figures[f"{split}/count"] or -1 in labels:
-            raise damaged
-        subjects = table["subject"].to_numpy() if "subject" in table and table["subject"].ne("").any() else None
-        return _Rows(table["id"].to_numpy(), subjects, labels, predicted, _scores(table, labels, classes, metric))
+        return {trial: _rows_of(trial, table, classes, metric, split) for trial in trials}
     except (ValueError, KeyError):
-        raise damaged from None
+        raise UserError(
+            f"{path} does not hold the rows that the run scored. Copy it again, or leave the run out."
+        ) from None
+
+
+def _rows_of(trial: Trial, table: pd.DataFrame, classes: pd.Index, metric: Metric, split: str) -> _Rows | None:
+    if table.empty and trial.fold is not None and trial.predictions.parent == trial.folder:
+        return None  # a cross-validated run keeps its validation rows in the folds' own folders
+    own = table if trial.fold is None else table[table["fold"] == trial.fold]
+    labels, predicted = (classes.get_indexer(own[column]) for column in ("label", "prediction"))
+    if len(table if trial.averaged else own) != trial.figures[f"{split}/count"] or -1 in labels:
+        raise ValueError
+    subjects = own["subject"].to_numpy() if "subject" in own and own["subject"].ne("").any() else None
+    return _Rows(own["id"].to_numpy(), subjects, labels, predicted, _scores(own, labels, classes, metric))
 
 
 def _scores(table: pd.DataFrame, labels: NDArray[np.intp], classes: pd.Index, metric: Metric) -> Floats | None:

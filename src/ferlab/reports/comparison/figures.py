@@ -12,6 +12,7 @@ from ferlab.reports.comparison.axes import number
 from ferlab.reports.comparison.findings import Findings
 from ferlab.reports.comparison.heat_map import heat_map
 from ferlab.reports.comparison.studies import Candidate
+from ferlab.reports.comparison.tables import shortfalls, status
 from ferlab.reports.metrics import SPLITS
 
 _COLOURS = {"test": colour(0), "val": colour(1)}
@@ -76,8 +77,7 @@ def _curve(findings: Findings, candidates: Sequence[Candidate], axis: str, fixed
         # A gap in the scores is a gap in the line.
         pieces = [piece[np.isfinite(piece[:, 1])] for piece in np.split(points, np.flatnonzero(np.isnan(points[:, 1])))]
         marks["lines"] += [Line(piece, _COLOURS[split], SPLITS[split]) for piece in pieces if len(piece)]
-    gaps = [f"{axis}={each.values[axis]}: {gap}." for each in candidates if (gap := findings.gap(each))]
-    marks["note"] = " ".join([marks["note"], *gaps]).strip()
+    marks["note"] = (marks["note"] + shortfalls(findings, candidates)).strip()
     return Chart(
         title=f"{findings.metric.capitalized} against {axis}{fixed}",
         name=axis,
@@ -126,7 +126,7 @@ def _ranking(findings: Findings) -> Chart:
         cut = f", for the best {len(candidates)} on {SPLITS[findings.chosen_on]}"
     places = {candidate: -float(at) for at, candidate in enumerate(candidates)}
     lifts = dict(zip(SPLITS, (0.16, -0.16) if len(findings.splits) > 1 else (0, 0), strict=True))
-    names = [short(each.name) + f" ({findings.gap(each)})" * bool(findings.gap(each)) for each in candidates]
+    names = [short(each.name) + f" ({status(findings, each)})" * bool(status(findings, each)) for each in candidates]
     left = max(map(text_width, names)) + 10
     return Chart(
         title=findings.metric.capitalized + cut,

@@ -4,6 +4,7 @@ from ferlab.reports.blocks import Cell, Table
 from ferlab.reports.charts import Chart, Tile, short, text_width
 from ferlab.reports.comparison.axes import levels
 from ferlab.reports.comparison.findings import Findings
+from ferlab.reports.comparison.tables import shortfalls
 from ferlab.reports.metrics import SPLITS
 
 _TILE = (66, 38)  # pixels
@@ -18,11 +19,12 @@ def heat_map(findings: Findings, split: str) -> Chart:
     title = f"{SPLITS[split].capitalize()} {findings.metric.heading}"
     chosen = f"chosen on {SPLITS[findings.chosen_on]}."
     marked = any(tile.kind == "chosen" for tile in tiles.values())
+    partial = shortfalls(findings, [each for each in findings.study.candidates if not findings.gap(each)])
     cells = {place: Cell(tile.text, strong=tile.kind == "chosen") for place, tile in tiles.items()}
     table = Table(
         [down, *(f"{across}={column}" for column in columns)],
         [[row, *(cells[row, column] for column in columns)] for row in rows],
-        caption=f"{title}." + f" Bold: {chosen}" * marked,
+        caption=f"{title}." + f" Bold: {chosen}" * marked + partial,
     )
     left = max(text_width(short(row)) for row in rows) + 28
     width = max(_TILE[0], *(text_width(short(column)) + 8 for column in columns)) * len(columns)
@@ -30,7 +32,7 @@ def heat_map(findings: Findings, split: str) -> Chart:
         title=title,
         name=SPLITS[split],
         tiles=list(tiles.values()),
-        note="Stronger blue is better." + f" Outlined: {chosen}" * marked,
+        note="Stronger blue is better." + f" Outlined: {chosen}" * marked + partial,
         table=table,
         x_label=across,
         y_label=down,

@@ -42,6 +42,7 @@ def _parts(findings: Findings, candidate: Candidate) -> list[dict[str, Any]]:
             for axis, value in candidate.values.items()
         },
         {
+            "split_seed": study.settings["split_seed"],
             "status": status(findings, candidate) or "finished",
             "seeds": len({trial.seed for trial in candidate.done}),
             "folds": len(candidate.folds - {None}) or None,

@@ -22,7 +22,6 @@ _ORIGINS: dict[str, Callable[[Trial], str]] = {
     DEVICE: lambda trial: trial.hardware.partition(",")[0],
     "hardware": lambda trial: trial.hardware,
     "code": lambda trial: trial.code,
-    "folder": lambda trial: str(trial.folder),
 }
 
 
@@ -162,7 +161,16 @@ def _without_repeats(trials: list[Trial]) -> list[tuple[dict[str, str], list[Tri
     def repeats(group: Sequence[Trial]) -> bool:
         return len({(trial.seed, trial.fold) for trial in group}) < len(group)
 
-    for name, origin in _ORIGINS.items() if repeats(trials) else ():
+    if not repeats(trials):
+        return [({}, trials)]
+    for name, origin in _ORIGINS.items():
         if not any(map(repeats, (groups := grouped(trials, origin)).values())):
             return [({name: value}, group) for value, group in groups.items()]
-    return [({}, trials)]
+    # Only the repeats leave. With a row for every folder, the luckiest seed would compete with the others' means.
+    attempts: list[list[Trial]] = []
+    for run in grouped(trials, lambda trial: trial.folder).values():
+        if attempt := next((attempt for attempt in attempts if not repeats(attempt + run)), None):
+            attempt += run
+        else:
+            attempts.append(run)
+    return [({"folder": str(attempt[0].folder)}, attempt) for attempt in attempts]

@@ -96,6 +96,11 @@ def status(findings: Findings, candidate: Candidate) -> str:
     return ", ".join(words)
 
 
+def shortfalls(findings: Findings, candidates: Sequence[Candidate]) -> str:
+    """For a chart, where a mean over the runs that are left looks like any other."""
+    return "".join(f" {each.name}: {amiss}." for each in candidates if (amiss := status(findings, each)))
+
+
 def duration(seconds: float) -> str:
     size, unit = (3600, "h") if seconds >= 7200 else (60, "min") if seconds >= 120 else (1, "s")
     return f"{seconds / size:,.{int(seconds < 10 * size)}f} {unit}"

@@ -8,7 +8,7 @@ from ferlab.reports.blocks import Block, Card, Facts, Legend, Notice, Row, Secti
 from ferlab.reports.charts import Chart, Dots, Line, colour
 from ferlab.reports.evaluation.cells import INTERVAL
 from ferlab.reports.pictures import Gallery, Picture
-from ferlab.reports.scores import score_label, score_text
+from ferlab.reports.scores import clustering, score_label, score_text
 
 _HEADLINES = ("accuracy_unseen", "accuracy_fold_mean", "accuracy_tta", "mean_class_accuracy", "macro_f1", "ece", "kl")
 _COLOURS = {"after": colour(0), "before": colour(1)}
@@ -24,8 +24,7 @@ def result_section(findings: Findings, *, as_cards: bool) -> Section:
     cards = [Card("Accuracy", score_text("accuracy", scores["accuracy"]), interval)]
     cards += [Card(score_label(name), score_text(name, scores[name])) for name in _HEADLINES if name in scores]
     lines = {card.label: ", ".join(filter(None, (card.value, card.detail))) for card in cards}
-    note = f"{findings.metrics['data/rows'].capitalize()}. Intervals take "
-    note += "each person's rows together." if "subject" in findings.table else "the samples as independent."
+    note = f"{findings.metrics['data/rows'].capitalize()}. Intervals take {clustering(findings.clean)}."
     title = f"Result on {scores['count']:,} {findings.split} rows".replace(" all rows", " rows")
     return Section(title, [Row(cards) if as_cards else Facts(lines), *map(Notice, findings.notices)], note)
 

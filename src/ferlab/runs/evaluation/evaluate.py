@@ -48,7 +48,7 @@ def evaluate(config: EvalConfig, command: Sequence[str]) -> tuple[Path, Findings
     trials = Trials(checkpoints, bench, choice)
     subsets = _subsets(config, lists, bench.dataset.manifest)
     shown = {"data fingerprint": bench.dataset.fingerprint, "seed": config.seed, "landmark source": bench.occluded_by}
-    rival = read_rival(config.against, shown) if config.against else None
+    rival, of_rival = read_rival(config.against, shown) if config.against else (None, [])
 
     where = hardware.describe(bench.device)
     facts = {"checkpoint": str(config.checkpoint), "hardware": where}
@@ -57,7 +57,7 @@ def evaluate(config: EvalConfig, command: Sequence[str]) -> tuple[Path, Findings
     with locked(folder):
         require_free(folder)  # again, as a run may have taken it meanwhile
         err.print(f"{choice.rows.name}: {trials.count:,} rows. {where}. Folder: {folder}")
-        findings = assess(trials, subsets, rival, name=located.name, notices=located.notices, facts=facts)
+        findings = assess(trials, subsets, rival, name=located.name, notices=located.notices + of_rival, facts=facts)
         record: dict[str, Any] = {"command": shlex.join(command), "config": config.model_dump(mode="json")}
         write_evaluation(folder, findings, record | {"shown": shown, "facts": findings.facts})
     return folder, findings

@@ -8,6 +8,7 @@ import pandas as pd
 
 from ferlab.errors import UserError
 from ferlab.evaluation.findings import Findings
+from ferlab.evaluation.notices import exposure
 from ferlab.evaluation.predictions import read_predictions, write_predictions
 from ferlab.files import read_json, write_json
 from ferlab.reports.evaluation import write_evaluation_report
@@ -35,8 +36,8 @@ def write_evaluation(folder: Path, findings: Findings, record: Mapping[str, Any]
     write_json(folder / METRICS, findings.metrics)
 
 
-def read_rival(folder: Path, shown: Mapping[str, Any]) -> pd.DataFrame:
-    """The predictions of another evaluation, which must have been `shown` the same pictures."""
+def read_rival(folder: Path, shown: Mapping[str, Any]) -> tuple[pd.DataFrame, list[str]]:
+    """The predictions of another evaluation, which must have been `shown` the same pictures, and what it had seen."""
     if not all((folder / name).is_file() for name in (EVAL_RECORD, CONDITIONS, METRICS)):
         raise UserError(f"against={folder} is not a finished evaluation. Name the folder that `ferlab eval` wrote.")
     record = read_json(folder / EVAL_RECORD)
@@ -49,4 +50,5 @@ def read_rival(folder: Path, shown: Mapping[str, Any]) -> pd.DataFrame:
                 f"against={folder} was scored on other pictures. Its {key} is {there}, and this one's is {here}. "
                 "Evaluate both with the same dataset, split, seed and landmarks."
             )
-    return read_predictions(folder / CONDITIONS, ("condition", "id", "label", "prediction"))
+    notices = [f"In against={folder}: {notice}" for notice in exposure(read_json(folder / METRICS))]
+    return read_predictions(folder / CONDITIONS, ("condition", "id", "label", "prediction")), notices
