@@ -52,7 +52,8 @@ def read_predictions(path: Path, columns: Collection[str] | None = None) -> pd.D
         BytesIO(content),
         usecols=None if columns is None else lambda name: name.removeprefix("'") in columns,
         dtype=dict.fromkeys(TEXT_COLUMNS, str),
-        keep_default_na=False,
+        na_filter=False,
+        low_memory=False,
     )
     return _substitute(table, _APOSTROPHE, "") if b"'" in content else table
 

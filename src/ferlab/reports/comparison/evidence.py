@@ -1,7 +1,6 @@
 """From the candidates' predictions to the sums, by cluster, that the bootstrap draws from."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,14 +8,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ferlab.errors import UserError
-from ferlab.evaluation.predictions import RESERVED_COLUMNS, read_predictions
+from ferlab.evaluation.predictions import TEXT_COLUMNS, read_predictions
 from ferlab.reports.comparison.bootstrap import Draws, Floats, resample
 from ferlab.reports.comparison.studies import Candidate, Study, grouped
 from ferlab.reports.comparison.trials import Trial
 from ferlab.reports.metrics import Metric
 
 _BY_CLASS = ("mean_class_accuracy", "macro_f1")
-_READERS = 2  # pandas parses about half of the time without the interpreter's lock
 
 
 @dataclass(frozen=True)
@@ -39,11 +37,8 @@ class _Rows:
 def gather(study: Study, candidates: Sequence[Candidate], metric: Metric, split: str) -> Evidence:
     """All the candidates have every fold of the study, and all their trials have the metric on this split."""
     trials = dict.fromkeys(trial for candidate in candidates for trial in candidate.done)
-    with ThreadPoolExecutor(_READERS) as pool:
-        files = pool.map(
-            lambda each: _read(each, metric, split), grouped(trials, lambda each: each.predictions).values()
-        )
-        rows = {trial: found for file in files for trial, found in file.items()}
+    files = grouped(trials, lambda trial: trial.predictions).values()
+    rows = {trial: found for sharers in files for trial, found in _read(sharers, metric, split).items()}
     known = {trial: found for trial, found in rows.items() if found and found.scores is not None}
     if len(known) < len(rows):
         return _by_fold(study, candidates, f"{split}/{metric.name}", f"these runs keep no {metric.title} for each row")
@@ -59,8 +54,9 @@ def gather(study: Study, candidates: Sequence[Candidate], metric: Metric, split:
 def _read(trials: Sequence[Trial], metric: Metric, split: str) -> dict[Trial, _Rows | None]:
     """Of trials that share a file, as the folds of a run may."""
     path, classes = trials[0].predictions, pd.Index(trials[0].record["classes"])
+    scored_from = {"nll": list(classes), "kl": ["kl"]}.get(metric.name, [])
     try:
-        table = read_predictions(path, [*RESERVED_COLUMNS, *(classes if metric.name == "nll" else ())])
+        table = read_predictions(path, [*TEXT_COLUMNS, "fold", *scored_from])
         table = table[table["split"].to_numpy() == split]
         return {trial: _rows_of(trial, table, classes, metric, split) for trial in trials}
     except (ValueError, KeyError):
