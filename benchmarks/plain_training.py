@@ -13,6 +13,7 @@ import warnings
 os.environ["NO_ALBUMENTATIONS_UPDATE"] = "1"
 
 import albumentations as A
+import cv2
 import numpy as np
 import pytorch_lightning as pl
 import torch
@@ -81,7 +82,8 @@ class Faces(torch.utils.data.Dataset):
         self.images = np.random.default_rng(0).integers(0, 256, (count, side, side, channels), dtype=np.uint8)
         self.side = round(side * augment["crop"])
         zoom, shift, rotate = (augment[key] for key in ("zoom", "shift", "rotate"))
-        warp = A.Affine(scale=(1 - zoom, 1 + zoom), translate_percent=(-shift, shift), rotate=(-rotate, rotate), p=1)
+        ranges = {"scale": (1 - zoom, 1 + zoom), "translate_percent": (-shift, shift), "rotate": (-rotate, rotate)}
+        warp = A.Affine(**ranges, interpolation=cv2.INTER_CUBIC if augment["cubic"] else cv2.INTER_LINEAR, p=1)
         change = warp if self.side == side else A.RandomCrop(self.side, self.side)
         self.augment = A.Compose([A.HorizontalFlip(), change, A.Normalize(0, 1), A.ToTensorV2()])
 

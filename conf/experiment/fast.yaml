@@ -6,7 +6,7 @@ defaults:
   - override /loss: smoothed
   - override /optimizer: muon
   - override /scheduler: linear
-  - override /augment: gentle
+  - override /augment: sharp
 
 length: 26 epochs
 batch_size: 256

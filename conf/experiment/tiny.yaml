@@ -3,6 +3,7 @@
 defaults:
   - fast
   - override /backbone: residual_tiny
+  - override /augment: gentle
   - _self_
 
 length: 70 epochs

@@ -54,12 +54,23 @@ def test_the_draws_span_the_papers_ranges():
         assert (values.min(), values.max()) == pytest.approx((-limit, limit), rel=0.02)
 
 
+@pytest.mark.parametrize("cubic", [False, True])
 @pytest.mark.parametrize("crop", [1, 0.8])
-def test_the_device_warp_is_the_host_warp(dataset, crop):
-    augmentation, faces = replace(AFFINE, crop=crop), dataset.faces[ROWS]
-    matrices, side = draw(augmentation).matrices, augmentation.crop_size(48)
-    on_device = warp_on_device(torch.from_numpy(faces), torch.from_numpy(matrices), side)
-    assert np.abs(on_device.numpy() - warp_on_host(faces, matrices, side)).mean() < 0.5  # rounding to bytes
+def test_the_device_warp_is_the_host_warp(crop, cubic):
+    augmentation = replace(AFFINE, crop=crop)
+    faces = np.random.default_rng(0).integers(0, 256, (8, 48, 48, 3), np.uint8)
+    matrices, side = draw(augmentation).matrices[:8], augmentation.crop_size(48)
+    on_device = warp_on_device(torch.from_numpy(faces), torch.from_numpy(matrices), side, cubic=cubic)
+    assert np.abs(on_device.numpy() - warp_on_host(faces, matrices, side, cubic=cubic)).mean() < 0.5  # rounding
+
+
+def test_cubic_batches_keep_more_detail_on_host_and_device(dataset):
+    def detail(source):
+        return source.augmented(draw(AFFINE), slice(0, 16)).faces.float().diff(2, dim=2).abs().mean().item()
+
+    linear, cubic = (HostBatches(dataset, ROWS, replace(AFFINE, cubic=cubic)) for cubic in (None, True))
+    assert detail(cubic) > 1.1 * detail(linear)
+    assert detail(ResidentBatches(cubic, torch.device("cpu"))) == pytest.approx(detail(cubic), rel=0.03)
 
 
 def test_resident_batches_are_the_hosts(dataset, monkeypatch):

@@ -28,6 +28,7 @@ class Augmentation:
     transforms: list[dict[str, Any]]  # albumentations transforms, applied first
     occlusion: Probability | None = None
     erase: Probability | None = None
+    cubic: bool | None = None  # a linear warp blurs every training face, and no scored one
 
     def crop_size(self, size: int) -> int:
         return max(1, round(size * self.crop))
@@ -70,20 +71,21 @@ def warp_points(points: NDArray[np.float32], matrices: Matrices) -> NDArray[np.f
     return np.where(np.linalg.det(linear)[:, None, None] < 0, moved[:, MIRRORED], moved)
 
 
-def warp_on_host(faces: NDArray[np.uint8], matrices: Matrices, side: int) -> NDArray[np.uint8]:
+def warp_on_host(faces: NDArray[np.uint8], matrices: Matrices, side: int, *, cubic: bool = False) -> NDArray[np.uint8]:
     """Warp (n, size, size, channels) to (n, side, side, channels). On a CPU this loop beats any batched torch call."""
     warped = np.empty((len(faces), side, side, faces.shape[3]), np.uint8)
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    flags = (cv2.INTER_CUBIC if cubic else cv2.INTER_LINEAR) | cv2.WARP_INVERSE_MAP
     for face, matrix, target in zip(faces, matrices, warped, strict=True):
         cv2.warpAffine(face, matrix, (side, side), target, flags, cv2.BORDER_REPLICATE)
     return warped
 
 
-def warp_on_device(faces: Tensor, matrices: Tensor, side: int) -> Tensor:
+def warp_on_device(faces: Tensor, matrices: Tensor, side: int, *, cubic: bool = False) -> Tensor:
     """The same warp in one kernel, for faces that live on a GPU. The values stay in 0 to 255, as floats."""
     steps = torch.arange(side, dtype=torch.float32, device=faces.device)
     across, down, offset = matrices[:, None, None].unbind(-1)  # each (n, 1, 1, 2)
     places = across * steps[:, None] + down * steps[:, None, None] + offset  # (n, side, side, 2)
     grid = (2 * places + 1) / faces.shape[1] - 1
     images = faces.permute(0, 3, 1, 2).float()
-    return F.grid_sample(images, grid, padding_mode="border", align_corners=False).permute(0, 2, 3, 1)
+    warped = F.grid_sample(images, grid, "bicubic" if cubic else "bilinear", "border", align_corners=False)
+    return (warped.clamp_(0, 255) if cubic else warped).permute(0, 2, 3, 1)  # a cubic overshoots at edges

@@ -72,6 +72,7 @@ class HostBatches:
         manifest = dataset.manifest
         self.faces, self.rows, self.size = dataset.faces, rows, dataset.faces.shape[1]
         self.side, self.occlusion = augmentation.crop_size(self.size), augmentation.occlusion
+        self.cubic = bool(augmentation.cubic)
         self.transforms = ImageTransforms(augmentation.transforms)
         self.per_image = bool(augmentation.transforms or self.occlusion)  # work that only the host can do
         self.labels = torch.from_numpy(manifest.labels[rows])
@@ -92,7 +93,7 @@ class HostBatches:
             faces[index], moved = self._changed(faces[index], None if points is None else points[index], seed)
             if points is not None and moved is not None:
                 points[index] = moved
-        warped = torch.from_numpy(warp_on_host(faces, matrices, self.side))
+        warped = torch.from_numpy(warp_on_host(faces, matrices, self.side, cubic=self.cubic))
         if draw.blanks is not None:
             warped = erase(warped, torch.from_numpy(draw.blanks[span]))
         return Batch(warped, self.labels[positions], self.distributions[positions], self.landmarks(points, matrices))
@@ -138,7 +139,7 @@ class ResidentBatches:
 
     def _block(self, draw: Draw, span: slice) -> Batch:
         host, positions = self.host, self._here(draw.positions[span])
-        warped = warp_on_device(self.faces[positions], self._here(draw.matrices[span]), host.side)
+        warped = warp_on_device(self.faces[positions], self._here(draw.matrices[span]), host.side, cubic=host.cubic)
         if draw.blanks is not None:
             warped = erase(warped, self._here(draw.blanks[span]))
         landmarks = host.landmarks(host.points_of(self.rows[draw.positions[span]]), draw.matrices[span])

@@ -1,0 +1,4 @@
+defaults:
+  - gentle
+  - _self_
+cubic: true
