@@ -2,7 +2,8 @@
 
 Both figures are steady-state images per second with the data pipeline included. ferlab's comes from the real
 command on a generated tree of image files. The baseline gets the better of no workers and two, or on a GPU eight.
-Exits non-zero if a target is missed. Run it on a quiet machine.
+The two take turns, and the round with the median ratio counts. Exits non-zero if a target is missed. Run it on a
+quiet machine.
 """
 
 import argparse
@@ -89,19 +90,21 @@ def plain_speed(case, *workers):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", metavar="CASE", help=f"of {', '.join(CASES)}; all by default")
-    missed = []
-    for name in parser.parse_args().cases or CASES:
+    parser.add_argument("--rounds", type=int, default=3)
+    options, missed = parser.parse_args(), []
+    for name in options.cases or CASES:
         case = CASES[name]
         if ON_GPU:
             case = case._replace(
                 steps=GPU_STEPS * case.steps, plain_steps=GPU_STEPS * case.plain_steps // 2, target=GPU_TARGET
             )
         workers = (min(8, joblib.cpu_count()),) if ON_GPU else (0, 2)
-        (ours, peak), plain = ferlab_speed(case), plain_speed(case, *workers)
-        ratio = ours / plain
+        speeds = [(*ferlab_speed(case), plain_speed(case, *workers)) for _ in range(options.rounds)]
+        rounds = sorted((ours / plain, ours, peak, plain) for ours, peak, plain in speeds)
+        ratio, ours, peak, plain = rounds[(len(rounds) - 1) // 2]
         print(
             f"{name}: {ours:,.0f} images/s in {peak / 1e9:.2f} GB; plain {plain:,.0f}; "
-            f"{ratio:.2f}x, target {case.target}x",
+            f"{ratio:.2f}x ({rounds[0][0]:.2f} to {rounds[-1][0]:.2f}), target {case.target}x",
             flush=True,
         )
         if ratio < case.target or (name.startswith("mini_xception") and not ON_GPU and peak > MEMORY_LIMIT):
