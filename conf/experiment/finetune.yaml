@@ -4,7 +4,7 @@ defaults:
   - override /method: classifier
   - override /backbone: pretrained
   - override /loss: smoothed
-  - override /optimizer: adamw
+  - override /optimizer: adamw_finetune
   - override /scheduler: cosine
   - override /augment: gentle
 

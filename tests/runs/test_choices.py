@@ -11,6 +11,7 @@ from ferlab.cli.arguments import latest, parse
 from ferlab.cli.compose import CONF, compose_config, grid
 from ferlab.runs.identity import settings_of
 from ferlab.solvers.edl_lrl import EdlLrl
+from ferlab.solvers.optimizers import BATCH_NORM_RATE, OTHER_RATE
 from tests.tiny import table
 
 NEEDS = {"backbone=timm": ["backbone.name=test_resnet"], "backbone=spam_cnn": ["backbone.width=4"]}
@@ -45,6 +46,16 @@ def test_every_choice_trains(train, choice):
 def test_a_setting_takes_effect(train, change):
     unbalanced = "dataset.images_per_subject=9"
     assert not table(train(unbalanced, change)).equals(table(train(unbalanced, folder="default")))
+
+
+@pytest.mark.parametrize(
+    ("name", "lr", "rate"),
+    [("test_resnet", "null", BATCH_NORM_RATE), ("test_vit", "null", OTHER_RATE), ("test_vit", "0.02", 0.02)],
+)
+def test_the_fine_tuning_rate_suits_the_network(train, name, lr, rate):
+    network = f"backbone.name={name}", "backbone.pretrained=false", "image_size=32"
+    result = train("experiment=finetune", *network, f"optimizer.lr={lr}", "scheduler=constant")
+    assert table(result, "history.csv")["lr"].tolist() == pytest.approx([rate])
 
 
 @pytest.mark.parametrize(

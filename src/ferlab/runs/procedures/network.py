@@ -2,6 +2,8 @@
 
 import math
 from dataclasses import asdict, replace
+from functools import partial
+from inspect import signature
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -171,12 +173,13 @@ def _module(stage: Stage, steps: int, schedule: Schedule | None = None) -> Class
         embedding_size=config.embedding_size,
         head=loss.func.head(loss.keywords),
     )
+    optimizer = prepare("optimizer", config.optimizer)
     return build(
         "method",
         config.method,
         recognizer=network,
         loss=build("loss", config.loss, classes=len(classes), width=network.width),
-        optimizer=prepare("optimizer", config.optimizer),
+        optimizer=partial(optimizer, network=network) if "network" in signature(optimizer).parameters else optimizer,
         schedule=schedule or build("scheduler", config.scheduler),
         steps=steps,
         class_weights=class_weights(stage.dataset.manifest.labels[stage.train], len(classes))
