@@ -21,7 +21,7 @@ def svg():
     points = []
     for row in (dict(zip(header, row, strict=True)) for row in rows if row[1] == "FER2013"):
         name = re.search(r"`(\w+)", row["`experiment`"])[1]
-        if not row["Core-minutes"] or name == "svm":  # so far below that it would squeeze the others together
+        if name == "svm":  # so far below that it would squeeze the others together
             continue
         kind = "From ImageNet's weights" if name == "finetune" else "No outside data"
         test, views = (number(row[column]) for column in ("Test", "With views"))

@@ -2,8 +2,8 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, Self
+from functools import cached_property, partial
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,7 +22,7 @@ Mask = NDArray[np.bool_]
 @dataclass(frozen=True, kw_only=True)
 class Choice:
     rows: Manifest
-    others: Manifest  # the rest of the data set
+    whole: Manifest  # the data set that they are from
     name: str  # what the figures are filed under
     description: str
     only_new: bool = False  # nothing says which rows are held out, so each checkpoint gets those it has not seen
@@ -30,32 +30,32 @@ class Choice:
     @cached_property
     def other_images(self) -> list[tuple[str, int]]:
         """The subject and the hash of each image of the scored people that is not itself scored."""
-        others, people, found = self.others, set(self.rows.subjects) - {""}, []
-        for row in np.flatnonzero([subject in people for subject in others.subjects]).tolist():
-            with suppress(ImageError):  # no checkpoint was trained on a file that cannot be read
-                content = source_image(others, row) if others.features is None else others.features[row]
-                found.append((others.subjects[row], hash_array(content)))
+        whole, people, scored, found = self.whole, set(self.rows.subjects) - {""}, set(self.rows.ids), []
+        for row, (id, subject) in enumerate(zip(whole.ids, whole.subjects, strict=True)):
+            if subject in people and id not in scored:
+                with suppress(ImageError):  # no checkpoint was trained on a file that cannot be read
+                    content = source_image(whole, row) if whole.features is None else whole.features[row]
+                    found.append((subject, hash_array(content)))
         return found
 
 
 def choose_rows(manifest: Manifest, split: str | None) -> Choice:
-    def of(split: str | None, **labels: Any) -> Choice:
-        chosen = manifest.splits == split if split else np.ones(len(manifest), bool)
-        rows, others = (manifest.take(np.flatnonzero(mask)) for mask in (chosen, ~chosen))
-        return Choice(rows=rows if split else manifest, others=others, **labels)
+    def own(name: str) -> Manifest:
+        return manifest.take(np.flatnonzero(manifest.splits == name))
 
+    choice = partial(Choice, whole=manifest)
     present = [name for name in ("test", "val", "train") if (manifest.splits == name).any()]
     if split == "all":
-        return of(None, name=split, description="all rows")
+        return choice(rows=manifest, name=split, description="all rows")
     if split in present:
-        return of(split, name=split, description=f"the data set's own {split} rows")
+        return choice(rows=own(split), name=split, description=f"the data set's own {split} rows")
     if split:
         raise UserError(f"{manifest.name} has no {split} rows. Drop split=, or use {' or '.join([*present, 'all'])}.")
     if "test" in present:
         return choose_rows(manifest, "test")
     if "val" in present:
-        return of("val", name="test", description="the data set's validation rows serve as test rows")
-    return of(None, name="test", description="the rows that are new to the checkpoint", only_new=True)
+        return choice(rows=own("val"), name="test", description="the data set's validation rows serve as test rows")
+    return choice(rows=manifest, name="test", description="the rows that are new to the checkpoint", only_new=True)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -34,7 +34,7 @@ def cluster_column(predictions: pd.DataFrame) -> str:
 
 
 def is_right(predictions: pd.DataFrame) -> NDArray[np.bool_]:
-    return (predictions["label"] == predictions["prediction"]).to_numpy()
+    return predictions["label"].to_numpy() == predictions["prediction"].to_numpy()
 
 
 def accuracy_estimate(predictions: pd.DataFrame) -> Estimate:

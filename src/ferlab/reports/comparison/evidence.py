@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ferlab.errors import UserError
+from ferlab.evaluation.intervals import is_right
 from ferlab.evaluation.predictions import TEXT_COLUMNS, read_predictions
 from ferlab.reports.comparison.bootstrap import Draws, Floats, resample
 from ferlab.reports.comparison.studies import Candidate, Study, grouped
@@ -78,7 +79,7 @@ def _rows_of(trial: Trial, table: pd.DataFrame, classes: pd.Index, metric: Metri
 
 def _scores(table: pd.DataFrame, labels: NDArray[np.intp], classes: pd.Index, metric: Metric) -> Floats | None:
     if metric.name in ("accuracy", *_BY_CLASS):
-        return (table["label"].to_numpy() == table["prediction"].to_numpy()).astype(float)
+        return is_right(table).astype(float)
     if metric.name == "nll":
         return -np.log(table[classes].to_numpy(float)[np.arange(len(table)), labels].clip(np.finfo(float).tiny))
     return table[metric.name].to_numpy(float) if metric.name in table else None
