@@ -100,8 +100,9 @@ def main():
             )
         workers = (min(8, joblib.cpu_count()),) if ON_GPU else (0, 2)
         speeds = [(*ferlab_speed(case), plain_speed(case, *workers)) for _ in range(options.rounds)]
-        rounds = sorted((ours / plain, ours, peak, plain) for ours, peak, plain in speeds)
-        ratio, ours, peak, plain = rounds[(len(rounds) - 1) // 2]
+        rounds = sorted((ours / plain, ours, plain) for ours, _, plain in speeds)
+        ratio, ours, plain = rounds[(len(rounds) - 1) // 2]
+        peak = max(peak for _, peak, _ in speeds)
         print(
             f"{name}: {ours:,.0f} images/s in {peak / 1e9:.2f} GB; plain {plain:,.0f}; "
             f"{ratio:.2f}x ({rounds[0][0]:.2f} to {rounds[-1][0]:.2f}), target {case.target}x",

@@ -39,7 +39,7 @@ def exposure(metrics: Mapping[str, float]) -> Iterator[str]:
     elif unseen < count:
         yield f"{count - unseen:,} of these {count:,} images also occur in the checkpoint's training data.{rest}"
     if chose := figures["count_validated"]:
-        yield f"{chose:,} of these {count:,} images chose the checkpoint or its temperature: they are not new to it."
+        yield f"{chose:,} of these {count:,} images chose the checkpoint or its temperature: their score is optimistic."
     if acquainted := figures["count_acquainted"]:
         yield f"{acquainted:,} of these {count:,} rows show a person whom the checkpoint was trained on."
 

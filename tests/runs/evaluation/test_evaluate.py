@@ -147,7 +147,7 @@ def test_each_fold_scores_only_the_rows_that_it_held_out(train, tmp_path, protoc
     findings = score(run.folder)
     pd.testing.assert_frame_equal(written(), table(run))
     assert findings.metrics["test/accuracy_fold_mean"] == pytest.approx(run.metrics["test/accuracy"])
-    assert ("chose the checkpoint or its temperature" in told(findings)) == (protocol == "paper")
+    assert ("optimistic" in told(findings)) == (protocol == "paper")
     assert findings.metrics["test/count_acquainted"] == 0
     assert score(run.folder / "fold_1/best.ckpt").metrics["test/count"] == 42
     assert (score(run.folder, *DEMO).metrics["test/count"], len(written())) == (12, 24)
